@@ -9,22 +9,11 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
-from scipy.stats import ttest_ind
 
-from benchmarks.compare_cohorts import cohort
 from benchmarks.figures import Figure
-from upsy_hw.measures.compare.difference import difference
-from upsy_hw.measures.compare.groups import make_groups, pair_up
+from harness.cohorts import CASES, rates
 
 RUNS = 2000
-CASES = {
-    "10 and 10 subjects": ({"subjects": 10}, {"subjects": 10}),
-    "4 and 16 subjects": ({"subjects": 4, "items": 100}, {"subjects": 16, "items": 15}),
-    "unlike items": (
-        {"subjects": 8, "mix": (0.5, 0.3, 0.1, 0.1)},
-        {"subjects": 8, "mix": (0.1, 0.1, 0.3, 0.5)},
-    ),
-}
 STUDY = """\
 task = "number"
 agent = "weber:w=0.4"
@@ -32,26 +21,6 @@ via = "sim"
 seeds = 6
 items = 12
 """
-
-
-def rates(case, shift, runs):
-    """How often `compare`, and Student's t on subjects' means, find two groups different.
-
-    Subjects' abilities are normal on the logit scale, with an sd of 0.7; `shift` is between the
-    groups. Each subject gets 40 items of four difficulties, unless its case says otherwise.
-    """
-    found = np.zeros(2)
-    for seed in range(runs):
-        random = np.random.default_rng(seed)
-        first, second = CASES[case]
-        named = {"a": cohort(random, "a", **first), "b": cohort(random, "b", shift=shift, **second)}
-        a, b = make_groups(named, "omit", [])
-        ours = difference(a.scores, b.scores, pair_up(a, b)).mean.p_value()
-        means = [
-            np.bincount(s.subject, s.value) / np.bincount(s.subject) for s in (a.scores, b.scores)
-        ]
-        found += np.array([ours, ttest_ind(*means).pvalue]) < 0.05
-    return (found / runs).tolist()
 
 
 def error_rates():

@@ -11,8 +11,8 @@ from scipy.special import expit, ndtr
 
 import upsy_hw
 from benchmarks.figures import Figure, run_peer
-from benchmarks.subjects import FromOne, Subject, estimates, sit, tally_coverage
-from upsy_hw.measures.irt import calibrate
+from harness.subjects import FromOne, Subject, estimates, sit, tally_coverage
+from upsy_hw.measures.irt.model import calibrate
 from upsy_hw.measures.summary import summarise
 from upsy_hw.model.procedure import Plan
 from upsy_hw.procedures import make_procedure

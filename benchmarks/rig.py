@@ -19,14 +19,14 @@ import zmq
 
 from benchmarks.core import ECHO
 from benchmarks.figures import PEERS_PYTHON, Figure
-from tests.rig import gauges
-from tests.rig.desk import MS, US, S, edited_rig
+from harness import gauges
+from harness.emulated_rig import MS, US, S, edited_rig
 from upsy_hw.adapters.emulator.box import Box
 from upsy_hw.adapters.emulator.chip import SERIAL, Chip
 from upsy_hw.adapters.emulator.server import Running, Server
 from upsy_hw.adapters.serial.flash import image_path
-from upsy_hw.model.wiring import BOARD_TYPES
-from upsy_hw.rigfile import load_rig
+from upsy_hw.hardware.rigfile import load_rig
+from upsy_hw.hardware.wiring import BOARD_TYPES
 
 HERE = Path(__file__).parent
 RUN = sys.executable, "-m", "upsy_hw", "run", "--via", "serial", "--time-limit", "600"

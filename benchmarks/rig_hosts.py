@@ -7,7 +7,7 @@ from upsy_hw.adapters.serial.layout import Layout
 from upsy_hw.adapters.serial.link import HEARTBEAT_NS, establish
 from upsy_hw.adapters.serial.port import SerialPort
 from upsy_hw.adapters.serial.protocol import Decoder, ToBoard, ToHost, encode
-from upsy_hw.rigfile import load_rig
+from upsy_hw.hardware.rigfile import load_rig
 
 
 class Echo(TaskClass, frozen=True):

@@ -17,7 +17,7 @@ from upsy_hw.adapters import INTERFACES
 from upsy_hw.adapters.sim.bullet import Bullet, pybullet
 from upsy_hw.adapters.sim.conditions import Conditions
 from upsy_hw.adapters.sim.world import World
-from upsy_hw.rigfile import load_rig
+from upsy_hw.hardware.rigfile import load_rig
 
 BARE_CALLS = ("stepSimulation", "getCameraImage", "setJointMotorControlArray", "changeVisualShape")
 

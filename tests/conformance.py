@@ -9,7 +9,7 @@ import upsy_hw
 from upsy_hw import Needs, Press, TaskClass
 from upsy_hw.model.events import Onset, Paid, Pressed, Reward, Show
 from upsy_hw.model.task import stream
-from upsy_hw.replay import replay
+from upsy_hw.session.replay import replay
 from upsy_hw.tasks import load_task
 
 

@@ -7,11 +7,11 @@ from pathlib import Path
 import pytest
 
 from tests.support import ROOT, upsy, upsy_json
+from upsy_hw.hardware.rigfile import load_rig
 from upsy_hw.measures.summary import summarise
-from upsy_hw.records.export import export
 from upsy_hw.records.folder import Record
-from upsy_hw.replay import replay
-from upsy_hw.rigfile import load_rig
+from upsy_hw.session.replay import replay
+from upsy_hw.tables.export import export
 
 RELEASED = ROOT / "tests" / "released"
 FOLDERS = sorted(path.parent for path in RELEASED.rglob("manifest.json"))

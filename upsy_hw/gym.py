@@ -11,16 +11,16 @@ import numpy as np
 from msgspec import Meta, Struct
 from numpy.typing import NDArray
 
+from upsy_hw.config.settings import configure
+from upsy_hw.hardware.compatibility import misfits
+from upsy_hw.hardware.rigfile import load_rig
 from upsy_hw.model.adapter import Channels
 from upsy_hw.model.agent import Agent, Observation, Press
 from upsy_hw.model.errors import InputError, needs_extra
 from upsy_hw.model.events import Lights
-from upsy_hw.model.fit import misfits
 from upsy_hw.model.task import TaskClass, stream
 from upsy_hw.model.time import to_ns, to_s
-from upsy_hw.practice import Practice
-from upsy_hw.rigfile import load_rig
-from upsy_hw.settings import configure
+from upsy_hw.session.stepper import EpisodeStepper
 from upsy_hw.tasks import load_task
 
 with needs_extra("sim", "upsy_hw.gym"):
@@ -38,7 +38,7 @@ class _Pace(Struct):
 class _Items(gymnasium.Env[Any, Any]):
     """After `reset(seed=s)`, the episodes are the items of a session with that seed, in order."""
 
-    _practice: Practice
+    _stepper: EpisodeStepper
     _seed: int | None = None
     _index = 0
 
@@ -49,14 +49,14 @@ class _Items(gymnasium.Env[Any, Any]):
         else:
             self._seed = int(self.np_random.integers(2**31)) if seed is None else seed
             self._index = 0
-        self._practice.begin(self._seed, self._index)
+        self._stepper.begin(self._seed, self._index)
 
     def _info(self) -> dict[str, Any]:
-        return {"time_s": to_s(self._practice.now_ns)}
+        return {"time_s": to_s(self._stepper.now_ns)}
 
     def _ending(self) -> tuple[bool, bool, dict[str, Any]]:
-        practice = self._practice
-        return practice.done and not practice.timed_out, practice.timed_out, self._info()
+        stepper = self._stepper
+        return stepper.done and not stepper.timed_out, stepper.timed_out, self._info()
 
 
 class TaskEnv(_Items):
@@ -75,9 +75,9 @@ class TaskEnv(_Items):
         step_s: float = 0.2,
         render_mode: None = None,  # Training libraries pass it to every environment.
     ) -> None:
-        self._practice = Practice(task, settings or {}, time_limit_s, partner)
+        self._stepper = EpisodeStepper(task, settings or {}, time_limit_s, partner)
         self._step_s = configure(_Pace, {"step_s": step_s}, "Task-v0").step_s
-        self._channels = channels = self._practice.channels
+        self._channels = channels = self._stepper.channels
         if unsized := [name for name, size in channels.panels.items() if not size]:
             raise InputError(
                 f'Task-v0: panel "{unsized[0]}" varies in size, so no space can hold it. '
@@ -96,18 +96,18 @@ class TaskEnv(_Items):
         return self._observe(), self._info()
 
     def step(self, action: int) -> tuple[Bits, float, bool, bool, dict[str, Any]]:
-        practice, button = self._practice, _button(self._channels, action)
-        due_ns = practice.now_ns + to_ns(self._step_s)
-        if not practice.wait(due_ns, until_change=True) and button:
-            practice.press(button)
-        return self._observe(), practice.take_reward(), *self._ending()
+        stepper, button = self._stepper, _button(self._channels, action)
+        due_ns = stepper.now_ns + to_ns(self._step_s)
+        if not stepper.wait(due_ns, until_change=True) and button:
+            stepper.press(button)
+        return self._observe(), stepper.take_reward(), *self._ending()
 
     def agent(self, policy: Callable[[Bits], int]) -> Agent:
         """A policy for this environment as an agent, to be measured through any interface."""
         return Policy(policy, self._channels, self._step_s)
 
     def _observe(self) -> Bits:
-        return _bits(self._channels, self._practice.panels, self._practice.lit)
+        return _bits(self._channels, self._stepper.panels, self._stepper.lit)
 
 
 class Policy:
@@ -160,7 +160,9 @@ class RobotEnv(_Items):
             from upsy_hw.adapters.sim.conditions import Conditions
 
         task = load_task(task, settings or {})
-        self._practice = Practice(task, {}, time_limit_s, partner, str(rig or _smallest_rig(task)))
+        self._stepper = EpisodeStepper(
+            task, {}, time_limit_s, partner, str(rig or _smallest_rig(task))
+        )
         self._conditions = configure(Conditions, conditions | {"robot": str(robot)}, "Robot-v0")
         self._body = body = self._conditions.body()
         self._bullet = Bullet(self._conditions.window)
@@ -179,16 +181,16 @@ class RobotEnv(_Items):
         from upsy_hw.adapters.sim.world import World
 
         self._next_item(seed)
-        assert self._seed is not None and self._practice.rig is not None
+        assert self._seed is not None and self._stepper.rig is not None
         # Built anew, since the physics remembers contacts and a seed must reproduce an episode.
         chance = stream(self._seed, "world", self._index).getrandbits(63)
-        self._world = World(self._bullet, self._practice.rig, self._body, self._conditions, chance)
+        self._world = World(self._bullet, self._stepper.rig, self._body, self._conditions, chance)
         return self._sense()[0], self._info()
 
     def step(self, action: Any) -> tuple[dict[str, Any], float, bool, bool, dict[str, Any]]:
         from upsy_hw.adapters.sim.driver import as_commands
 
-        practice, world, motors = self._practice, self._world, self._body.motors
+        stepper, world, motors = self._stepper, self._world, self._body.motors
         commands = as_commands(action, len(motors))
         if commands is None:
             raise InputError(f"{action!r:.80} is no action. Give a number for each of {motors}.")
@@ -197,10 +199,10 @@ class RobotEnv(_Items):
         while world.time_ns < end_ns:
             for button, closed in world.step():
                 if closed:
-                    practice.wait(world.time_ns)
-                    practice.press(button)
-        practice.wait(end_ns)
-        reward = practice.take_reward()
+                    stepper.wait(world.time_ns)
+                    stepper.press(button)
+        stepper.wait(end_ns)
+        reward = stepper.take_reward()
         if reward:
             world.reward(reward)
         return *self._sense(), *self._ending()
@@ -212,7 +214,7 @@ class RobotEnv(_Items):
         self._bullet.close()
 
     def _sense(self) -> tuple[dict[str, Any], float]:
-        self._world.chamber.show(self._practice.panels, self._practice.lit)
+        self._world.chamber.show(self._stepper.panels, self._stepper.lit)
         pixels, joints, reward = self._world.sense()
         return {"pixels": pixels.copy(), "joints": joints}, reward
 

@@ -14,7 +14,7 @@ from upsy_hw.audit.trials import Trials, mean_score
 from upsy_hw.model.adapter import Channels
 from upsy_hw.model.events import Note, Onset, Pressed, Show
 from upsy_hw.model.time import to_ns
-from upsy_hw.replay import replay
+from upsy_hw.session.replay import replay
 from upsy_hw.tasks import load_task, task_classes
 
 SIDES = ("left", "right")

@@ -5,7 +5,7 @@ import pytest
 import upsy_hw
 from tests.support import ROOT, upsy, upsy_json
 from upsy_hw import InputError
-from upsy_hw.measures.discriminate import discriminate
+from upsy_hw.measures.compare.discriminate import discriminate
 from upsy_hw.tasks import task_classes
 
 

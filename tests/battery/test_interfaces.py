@@ -4,7 +4,7 @@ import pytest
 
 import upsy_hw
 from tests.support import require_tool
-from upsy_hw.replay import replay
+from upsy_hw.session.replay import replay
 from upsy_hw.tasks import task_classes
 
 SHORT = {

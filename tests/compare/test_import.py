@@ -8,8 +8,8 @@ from pytest import approx
 
 from tests.compare.support import command, outcomes, refusal, write
 from tests.support import upsy
-from upsy_hw.records import table
 from upsy_hw.records.folder import find_records
+from upsy_hw.tables import sheet as table
 
 CLEAN = """\
 subject,left,right,choice,latency

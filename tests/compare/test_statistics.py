@@ -9,8 +9,7 @@ from statsmodels.stats.multitest import multipletests
 from statsmodels.stats.power import TTestIndPower, TTestPower
 from statsmodels.stats.weightstats import ttost_ind
 
-from benchmarks.compare import CASES, rates
-from benchmarks.compare_cohorts import cohort, session
+from harness.cohorts import CASES, cohort, rates, session
 from tests.compare.support import command, refusal
 from upsy_hw.measures.compare.comparison import Choices, Comparison
 from upsy_hw.studies.cohort import simulate_cohort

@@ -2,12 +2,12 @@ from pathlib import Path
 
 import upsy_hw
 from tests.compare.support import command, outcomes, refusal, write
-from upsy_hw.api import make_options
+from upsy_hw.api.running import make_options
 from upsy_hw.model.procedure import Plan
 from upsy_hw.model.record import ItemEnded, ItemStarted
 from upsy_hw.records.folder import find_records
+from upsy_hw.session.yoke import expand
 from upsy_hw.tasks import load_task
-from upsy_hw.yoke import expand
 
 DOGS = "subject,session,smaller,larger,correct\n" + "".join(
     f"{name},{session},{count},{count + step},{count % 2}\n"

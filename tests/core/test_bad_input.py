@@ -9,9 +9,9 @@ import pytest
 
 import upsy_hw
 from tests.support import ROOT, upsy, upsy_json
+from upsy_hw.config.settings import split_spec
 from upsy_hw.records.folder import Record
-from upsy_hw.replay import replay
-from upsy_hw.settings import split_spec
+from upsy_hw.session.replay import replay
 
 IDEAL = ["number", "--agent", "ideal"]
 TASK = """

@@ -15,7 +15,7 @@ import upsy_hw
 from tests.support import UPSY, require_tool, upsy_json, wait_until
 from upsy_hw.model.errors import FaultError
 from upsy_hw.records.folder import Record
-from upsy_hw.replay import replay
+from upsy_hw.session.replay import replay
 
 LOG = Path("s/log.jsonl")
 

@@ -7,18 +7,18 @@ from hypothesis import strategies as st
 import upsy_hw
 from tests.conformance import Counter, entries
 from upsy_hw import Needs, Press, TaskClass
+from upsy_hw.config.options import Options
 from upsy_hw.engine.control import Control
 from upsy_hw.engine.episode import Episode
 from upsy_hw.engine.gate import RewardGate
-from upsy_hw.engine.stage import Script
-from upsy_hw.engine.station import Station
+from upsy_hw.engine.runner import EpisodeRunner
+from upsy_hw.engine.stage import TaskContext
 from upsy_hw.model.adapter import Source
 from upsy_hw.model.events import Fault, Note, Onset, Paid, Pressed, Reached, Reward, Show
 from upsy_hw.model.record import ItemStarted, OperatorAct
 from upsy_hw.model.supervisor import Supervisor
-from upsy_hw.options import Options
-from upsy_hw.replay import replay
-from upsy_hw.session import run_session
+from upsy_hw.session.replay import replay
+from upsy_hw.session.run import run_session
 from upsy_hw.tasks import load_task
 from upsy_hw.tasks.number import Panels
 from upsy_hw.tasks.reaction import Signals
@@ -40,55 +40,57 @@ class Scripted:
 def station_for(*answers):
     log = []
     control = Control(log.append)
-    script = Script(load_task("number", {}), seed=0)
-    return Station(Scripted(*answers), script, control, RewardGate(control, [None])), log
+    context = TaskContext(load_task("number", {}), seed=0)
+    return EpisodeRunner(Scripted(*answers), context, control, RewardGate(control, [None])), log
 
 
 def test_a_press_made_in_time_counts_though_it_is_reported_after_the_deadline():
-    station, _ = station_for([Onset(5, 0)], [], [], [Pressed(S - 1, "left"), Reached(3 * S)])
-    outcome = station.play(0, LEFT_IS_FULLER, S)
+    runner, _ = station_for([Onset(5, 0)], [], [], [Pressed(S - 1, "left"), Reached(3 * S)])
+    outcome = runner.play(0, LEFT_IS_FULLER, S)
     assert (outcome.score, outcome.latency_ns, outcome.cut_off) == (1, S - 6, False)
 
 
 def test_a_press_after_the_deadline_is_logged_but_is_no_answer():
-    station, log = station_for([Onset(5, 0), Pressed(S + 1, "left")], [Reached(2 * S)])
-    outcome = station.play(0, LEFT_IS_FULLER, S)
-    station.rest(2 * S)
+    runner, log = station_for([Onset(5, 0), Pressed(S + 1, "left")], [Reached(2 * S)])
+    outcome = runner.play(0, LEFT_IS_FULLER, S)
+    runner.rest(2 * S)
     assert (outcome.status, outcome.time_ns, outcome.cut_off) == ("unanswered", S, True)
     assert Pressed(S + 1, "left") in log
 
 
 def test_a_press_before_the_onset_is_no_answer_to_that_frame():
-    station, _ = station_for([Pressed(1, "left")], [Onset(2, 0), Pressed(9, "right")])
-    outcome = station.play(0, LEFT_IS_FULLER, S)
+    runner, _ = station_for([Pressed(1, "left")], [Onset(2, 0), Pressed(9, "right")])
+    outcome = runner.play(0, LEFT_IS_FULLER, S)
     assert (outcome.action, outcome.latency_ns, outcome.score) == ("right", 7, -1)
 
 
 def test_a_fault_voids_the_item_and_the_gap_lasts_until_recovery():
-    station, _ = station_for([Onset(0, 0), Fault(S, "cable")], [], [], [Reached(9 * S)])
-    assert station.play(0, LEFT_IS_FULLER, 5 * S).status == "void"
-    station.rest(2 * S)
-    assert station.now_ns == 9 * S
+    runner, _ = station_for([Onset(0, 0), Fault(S, "cable")], [], [], [Reached(9 * S)])
+    assert runner.play(0, LEFT_IS_FULLER, 5 * S).status == "void"
+    runner.rest(2 * S)
+    assert runner.now_ns == 9 * S
 
 
 def test_a_reward_that_is_never_reported_is_recorded_as_unknown():
-    station, log = station_for([Onset(0, 0), Pressed(1, "left")], [Reached(S)], [Reached(999 * S)])
-    station.play(0, LEFT_IS_FULLER, S)
-    station.rest(S)
+    runner, log = station_for([Onset(0, 0), Pressed(1, "left")], [Reached(S)], [Reached(999 * S)])
+    runner.play(0, LEFT_IS_FULLER, S)
+    runner.rest(S)
     assert Paid(999 * S, 0, "unknown") in log
 
 
 def test_a_stop_does_not_wait_on_a_reward_from_a_source_that_is_down():
-    station, log = station_for([Onset(0, 0), Pressed(1, "left")], [Fault(2, "cable")], [])
-    station.play(0, LEFT_IS_FULLER, S)
-    station._control.end("stopped")
-    station.rest(S)
+    runner, log = station_for([Onset(0, 0), Pressed(1, "left")], [Fault(2, "cable")], [])
+    runner.play(0, LEFT_IS_FULLER, S)
+    runner._control.end("stopped")
+    runner.rest(S)
     assert Paid(2, 0, "unknown") in log
 
 
 @given(limit_ns=st.integers(1, 40 * S), presses=st.lists(st.integers(0, 40 * S), max_size=30))
 def test_reaction_has_a_bounded_score_wherever_it_is_cut_off(limit_ns, presses):
-    episode = Episode(Script(load_task("reaction", {}), 0), ItemStarted(0, 0, Signals(3), limit_ns))
+    episode = Episode(
+        TaskContext(load_task("reaction", {}), 0), ItemStarted(0, 0, Signals(3), limit_ns)
+    )
     presses, now_ns, commands = sorted(presses), 0, episode.start()
     while not episode.done:
         for command in commands:

@@ -9,7 +9,7 @@ import upsy_hw
 from tests.support import UPSY, upsy
 from upsy_hw import InputError
 from upsy_hw.records.folder import MAX_LINE_BYTES, Record, find_records
-from upsy_hw.replay import replay
+from upsy_hw.session.replay import replay
 
 
 @pytest.fixture

@@ -17,11 +17,11 @@ from tests.conformance import AdapterConformance, entries
 from tests.support import ROOT, UPSY, upsy, wait_until
 from upsy_hw.adapters.direct import DirectAdapter
 from upsy_hw.bus.adapter_side import AdapterSide
+from upsy_hw.hardware.rigfile import load_rig
 from upsy_hw.model.adapter import Channels
 from upsy_hw.model.events import Fault
 from upsy_hw.records.folder import Record
-from upsy_hw.replay import replay
-from upsy_hw.rigfile import load_rig
+from upsy_hw.session.replay import replay
 
 CLIENT = ROOT / "examples" / "remote_client.py"
 HELLO = {"type": "hello", "version": 1, "clock": "virtual", "perception": "symbols"}

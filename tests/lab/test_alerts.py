@@ -3,15 +3,15 @@
 import pytest
 
 import upsy_hw
+from harness.emulated_rig import SPARE_PIN, EmulatedRig, S, edited_rig
 from tests.conformance import Counter, entries
-from tests.rig.desk import SPARE_PIN, Desk, S, edited_rig
 from tests.support import require_tool, wait_until
-from upsy_hw.lab.alerts import Alerts
-from upsy_hw.lab.feed import notices_folder, read_notice
-from upsy_hw.lab.ledger import Dose
+from upsy_hw.lab.live.alerts import Alerts
+from upsy_hw.lab.live.feed import notices_folder, read_notice
+from upsy_hw.lab.live.status import Monitor
 from upsy_hw.lab.overview import overview
-from upsy_hw.lab.status import Monitor
-from upsy_hw.lab.subjects import add_subject
+from upsy_hw.lab.subjects.ledger import Dose
+from upsy_hw.lab.subjects.profile import add_subject
 from upsy_hw.model.events import Fault, Note, Paid
 
 
@@ -26,13 +26,15 @@ def test_a_jam_reaches_the_record_the_dashboard_the_room_and_the_subjects_day(mo
     rex = add_subject("rex", {"limits": {"unit": "pellets", "reward_per_day": 5}})
     pellets = {"kind": "pellet", "drop_sensor": "chute", "gap_ms": 300}
     chute = {"pin": SPARE_PIN["bench"], "active_low": False}
-    desk = Desk(edited_rig("bench", dispenser=pellets, sensors={"chute": chute}), Counter())
-    desk.later(3 * S, setattr, desk.box, "jammed", True)
+    emulated = EmulatedRig(
+        edited_rig("bench", dispenser=pellets, sensors={"chute": chute}), Counter()
+    )
+    emulated.later(3 * S, setattr, emulated.box, "jammed", True)
     options = {"gap_s": 1, "settings": {"ties": False}, "mqtt": f"{mosquitto.address},station=a"}
-    result = desk.session("number", subject="rex", **options)
+    result = emulated.session("number", subject="rex", **options)
 
-    jams = sum(time_ns > 3 * S for time_ns in desk.edges("reward"))
-    assert 0 < jams < len(desk.edges("reward")) == 5
+    jams = sum(time_ns > 3 * S for time_ns in emulated.edges("reward"))
+    assert 0 < jams < len(emulated.edges("reward")) == 5
     assert ["jammed" in text for text in alerts(result)] == [True] * jams
     (notice,) = map(read_notice, notices_folder().iterdir())
     assert [remark.text for remark in notice.status.remarks] == alerts(result)
@@ -45,10 +47,10 @@ def test_a_jam_reaches_the_record_the_dashboard_the_room_and_the_subjects_day(mo
 
 def test_a_button_whose_wire_is_cut_raises_one():
     require_tool("avr-gcc")
-    desk = Desk(agent=Counter())
-    contact = desk.box.contact
-    desk.box.contact = lambda name, closed: name == "right" or contact(name, closed)
-    (text,) = alerts(desk.session("number", items=45, gap_s=0.05, time_limit_s=0.3))
+    emulated = EmulatedRig(agent=Counter())
+    contact = emulated.box.contact
+    emulated.box.contact = lambda name, closed: name == "right" or contact(name, closed)
+    (text,) = alerts(emulated.session("number", items=45, gap_s=0.05, time_limit_s=0.3))
     assert '"right" is lit again and again' in text
 
 

@@ -20,10 +20,10 @@ from tests.support import require_tool
 from upsy_hw.adapters.camera.film import Film
 from upsy_hw.adapters.camera.sources import Frame
 from upsy_hw.adapters.direct import DirectAdapter
-from upsy_hw.lab.shaping import PressLit
+from upsy_hw.lab.training.shaping import PressLit
 from upsy_hw.model.errors import InputError
 from upsy_hw.model.events import Note, Onset, Pressed, Show
-from upsy_hw.replay import replay
+from upsy_hw.session.replay import replay
 
 FPS = 20
 REGIONS = "left=0,0,50,90,right=110,0,50,90"

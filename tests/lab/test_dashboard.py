@@ -17,14 +17,14 @@ import upsy_hw
 from tests.lab.watching import levels, logged, pulses, wait_for
 from tests.support import require_tool, upsy, wait_until
 from upsy_hw.cli import make_app
-from upsy_hw.lab import feed
-from upsy_hw.lab.dashboard.launch import as_flags
-from upsy_hw.lab.feed import notices_folder, read_notice
-from upsy_hw.lab.history import History
-from upsy_hw.lab.subjects import add_subject, find_subject, load_subject
+from upsy_hw.config.options import Options
+from upsy_hw.lab.live import feed
+from upsy_hw.lab.live.dashboard.launch import as_flags
+from upsy_hw.lab.live.feed import notices_folder, read_notice
+from upsy_hw.lab.subjects.history import History
+from upsy_hw.lab.subjects.profile import add_subject, find_subject, load_subject
 from upsy_hw.model.events import Fault, Reward, Show
 from upsy_hw.model.record import ItemEnded, OperatorAct, SessionEnded
-from upsy_hw.options import Options
 
 MARKUP = "<img src=x onerror=alert(1)>"
 

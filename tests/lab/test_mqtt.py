@@ -11,12 +11,12 @@ from playwright.sync_api import expect
 import upsy_hw
 from tests.lab.watching import logged, pulses, wait_for
 from tests.support import require_tool, wait_until
-from upsy_hw.lab.broker import parse_broker
+from upsy_hw.lab.live.broker import parse_broker
 from upsy_hw.model.errors import InputError
 from upsy_hw.model.events import Fault, Paid
 from upsy_hw.model.record import ItemEnded, OperatorAct, SessionEnded
 from upsy_hw.records.folder import Record
-from upsy_hw.replay import replay
+from upsy_hw.session.replay import replay
 
 
 def run(spec, agent="ideal", items=5):

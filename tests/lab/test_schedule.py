@@ -5,13 +5,13 @@ import pytest
 import upsy_hw
 from tests.conformance import Idler
 from tests.support import ROOT, require_tool, upsy
-from upsy_hw.lab.history import HISTORY
 from upsy_hw.lab.overview import overview
-from upsy_hw.lab.schedule import Criterion, load_schedule
-from upsy_hw.lab.subjects import load_subject
-from upsy_hw.lab.tally import Tally
+from upsy_hw.lab.subjects.history import HISTORY
+from upsy_hw.lab.subjects.profile import load_subject
+from upsy_hw.lab.subjects.tally import Tally
+from upsy_hw.lab.training.schedule import Criterion, load_schedule
 from upsy_hw.model.errors import InputError
-from upsy_hw.replay import replay
+from upsy_hw.session.replay import replay
 
 STAGES = ["free rewards", "press anything lit", "easy items", "full test"]
 TWO_STAGES = """
@@ -97,7 +97,7 @@ def test_a_criterion_pools_only_as_many_of_the_latest_sessions_as_it_needs():
 )
 def test_a_mistake_in_any_stage_is_found_at_once(old, new, message):
     Path("bad.py").write_text(
-        "from upsy_hw.lab.shaping import PressLit\nclass Bad(PressLit): difficulty = None"
+        "from upsy_hw.lab.training.shaping import PressLit\nclass Bad(PressLit): difficulty = None"
     )
     Path("two.toml").write_text(TWO_STAGES.replace(old, new))
     with pytest.raises(InputError, match=message):

@@ -5,21 +5,21 @@ from pathlib import Path
 import pytest
 
 import upsy_hw
+from harness.emulated_rig import edited_rig
 from tests.conformance import Idler, entries
 from tests.lab.watching import logged, pulses
-from tests.rig.desk import edited_rig
 from tests.support import require_tool, upsy, upsy_json, wait_until
-from upsy_hw.lab import welfare as welfare_module
-from upsy_hw.lab.attend import attend
-from upsy_hw.lab.history import Weighed, now, remember
-from upsy_hw.lab.ledger import Dose, Ledger
+from upsy_hw.config.options import Options
 from upsy_hw.lab.overview import overview
-from upsy_hw.lab.subjects import add_subject
-from upsy_hw.lab.welfare import Welfare
+from upsy_hw.lab.subjects import welfare as welfare_module
+from upsy_hw.lab.subjects.history import Weighed, now, remember
+from upsy_hw.lab.subjects.ledger import Dose, Ledger
+from upsy_hw.lab.subjects.profile import add_subject
+from upsy_hw.lab.subjects.welfare import Welfare
+from upsy_hw.lab.supervise import supervise
 from upsy_hw.model.errors import InputError
 from upsy_hw.model.events import Paid, Reward
 from upsy_hw.model.record import SessionEnded
-from upsy_hw.options import Options
 
 NO_TIES = {"ties": False}
 
@@ -134,7 +134,7 @@ def test_length_is_by_the_wall_while_a_page_is_not_there():
 @pytest.mark.parametrize(("name", "hint"), [("rxe", 'Did you mean "rex"'), (None, "No subject is")])
 def test_a_living_subject_without_limits_is_warned_of(name, hint, caplog):
     limited()
-    with attend(Options(task="number", via="serial", subject=name)):
+    with supervise(Options(task="number", via="serial", subject=name)):
         assert "No welfare limits apply" in caplog.text and hint in caplog.text
 
 
@@ -158,9 +158,9 @@ def test_a_partner_has_its_own_limits():
 
 class TestClaims:
     def refused(self, held, wanted):
-        with attend(Options(task="number", **held)):
+        with supervise(Options(task="number", **held)):
             try:
-                with attend(Options(task="number", **wanted)):
+                with supervise(Options(task="number", **wanted)):
                     return False
             except InputError as error:
                 return str(error)
@@ -193,7 +193,7 @@ class TestClaims:
 
     def test_between_processes(self):
         limited()
-        with attend(Options(task="number", subject="rex")):
+        with supervise(Options(task="number", subject="rex")):
             second = upsy("run", "number", "--agent", "ideal", "--subject", "rex", expect=2)
         assert "in another session" in second.stderr
         assert not Path("runs").exists()

@@ -10,7 +10,7 @@ from scipy import stats
 from scipy.special import expit
 
 import upsy_hw
-from benchmarks.subjects import Subject, estimates, sit
+from harness.subjects import Subject, estimates, sit
 from upsy_hw import Press
 from upsy_hw.measures.items import Items
 from upsy_hw.measures.summary import summarise

@@ -7,10 +7,10 @@ from hypothesis import strategies as st
 from scipy import stats
 from statsmodels.stats.proportion import proportion_confint
 
-from benchmarks.subjects import Subject, estimates, sit, tally_coverage
+from harness.subjects import Subject, estimates, sit, tally_coverage
+from upsy_hw.measures.ability.score import subjects_mean
 from upsy_hw.measures.estimate import UnsupportedError
 from upsy_hw.measures.intervals import Design, correlation, mean_interval, median
-from upsy_hw.measures.score import subjects_mean
 from upsy_hw.tasks.number import Number
 
 

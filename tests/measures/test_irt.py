@@ -7,13 +7,13 @@ import pytest
 from girth import twopl_mml
 from scipy import integrate, stats
 
-from benchmarks.subjects import Subject, sit
+from harness.subjects import Subject, sit
 from tests.support import upsy, upsy_json
-from upsy_hw.measures import irt
-from upsy_hw.measures.answers import Answers
-from upsy_hw.measures.calibration import analyse
+from upsy_hw.measures.irt import model as irt
+from upsy_hw.measures.irt.analysis import analyse
+from upsy_hw.measures.irt.answers import Answers
 from upsy_hw.model.errors import InputError
-from upsy_hw.records.table import read_table
+from upsy_hw.tables.sheet import read_table
 from upsy_hw.tasks.number import Number
 
 # Section 6 of the LSAT (Bock and Lieberman 1970): how many gave each pattern, 00000 to 11111.

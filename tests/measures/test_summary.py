@@ -12,11 +12,11 @@ from msgspec import structs
 from scipy import stats
 
 import upsy_hw
-from benchmarks.subjects import Subject, sit
+from harness.subjects import Subject, sit
 from tests.support import upsy, upsy_json
 from upsy_hw import Press
-from upsy_hw.measures.abilities import principal_components
-from upsy_hw.measures.answers import Answers
+from upsy_hw.measures.ability.relations import principal_components
+from upsy_hw.measures.irt.answers import Answers
 from upsy_hw.measures.summary import summarise
 from upsy_hw.model.errors import InputError
 from upsy_hw.model.record import SessionEnded, SubjectInfo

@@ -8,10 +8,10 @@ import numpy as np
 import pytest
 
 import upsy_hw
-from benchmarks.subjects import FromOne, Subject, estimates, sit
+from harness.subjects import FromOne, Subject, estimates, sit
 from tests.support import require_tool, upsy
-from upsy_hw.measures.answers import Answers
-from upsy_hw.measures.calibration import analyse
+from upsy_hw.measures.irt.analysis import analyse
+from upsy_hw.measures.irt.answers import Answers
 from upsy_hw.model.errors import InputError
 from upsy_hw.model.procedure import Plan
 from upsy_hw.model.record import ItemEnded

@@ -10,7 +10,7 @@ import pytest
 from msgspec import structs
 
 import upsy_hw
-from benchmarks.subjects import Subject, sit
+from harness.subjects import Subject, sit
 from tests.support import upsy, upsy_json
 from upsy_hw.measures.summary import Analysis, summarise
 from upsy_hw.model.record import InterfaceInfo, SubjectInfo

@@ -10,15 +10,15 @@ from types import SimpleNamespace
 
 import pytest
 
+from harness.emulated_rig import EmulatedRig, edited_rig, levels
 from tests.conformance import Echo, entries
-from tests.rig.desk import Desk, edited_rig, levels
 from tests.support import upsy, upsy_json, wait_until
 from upsy_hw.adapters.serial import port as ports
 from upsy_hw.adapters.serial.workbench import workbench
+from upsy_hw.hardware.rigfile import load_rig
 from upsy_hw.model.errors import InputError
 from upsy_hw.model.events import Reward
 from upsy_hw.records.folder import Record
-from upsy_hw.rigfile import load_rig
 
 
 def widths_ms(pins):
@@ -114,19 +114,21 @@ def test_check_prints_the_wiring_and_fails_on_every_problem():
 
 
 def test_the_walk_drives_every_part_and_finds_a_stuck_button(rig_name):
-    desk = Desk(rig_name, Echo())
-    desk.box.contact("middle", True)
-    desk.box.subject.touch = lambda time_ns, touch=desk.box.subject.touch: (
+    emulated = EmulatedRig(rig_name, Echo())
+    emulated.box.contact("middle", True)
+    emulated.box.subject.touch = lambda time_ns, touch=emulated.box.subject.touch: (
         set(touch(time_ns)) - {"middle"}
     )
-    with workbench(desk.rig, desk.port) as bench:
+    with workbench(emulated.rig, emulated.port) as bench:
         failed = [check for check in bench.walk(0.002, 0.5, print) if check.result == "failed"]
     assert [(check.name, check.detail[:11]) for check in failed] == [
         ("input middle", "always held")
     ]
-    lights = [f"panel.{name}.{n}" for name, size in desk.rig.lights().items() for n in range(size)]
-    assert [channel for _, channel, on in desk.pins if on and "panel" in channel] == lights
-    assert all(desk.edges(output) for output in desk.rig.pulsers())
+    lights = [
+        f"panel.{name}.{n}" for name, size in emulated.rig.lights().items() for n in range(size)
+    ]
+    assert [channel for _, channel, on in emulated.pins if on and "panel" in channel] == lights
+    assert all(emulated.edges(output) for output in emulated.rig.pulsers())
 
 
 def test_rig_test_fails_when_nobody_presses(emulate):

@@ -8,12 +8,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.rig.desk import MS
+from harness.emulated_rig import MS
 from tests.support import ROOT, require_tool
 from upsy_hw.adapters.serial.layout import Layout
 from upsy_hw.adapters.serial.link import establish
 from upsy_hw.adapters.serial.protocol import TICK_NS, Decoder, ToHost, encode
-from upsy_hw.rigfile import load_rig
+from upsy_hw.hardware.rigfile import load_rig
 
 LAYOUT = Layout(load_rig("bench").rig)
 VALVE, LEFT = LAYOUT.board.pins["D8"], LAYOUT.board.pins["D2"]

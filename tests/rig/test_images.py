@@ -12,15 +12,15 @@ from pathlib import Path
 import psutil
 import pytest
 
-from tests.rig.desk import MS, Desk
-from tests.rig.gauges import UNO_RAM, free_ram_bytes
+from harness.emulated_rig import MS, EmulatedRig
+from harness.gauges import UNO_RAM, free_ram_bytes
 from tests.support import ROOT, require_tool, upsy, wait_until
 from upsy_hw.adapters.emulator.box import Box
 from upsy_hw.adapters.emulator.chip import Chip
 from upsy_hw.adapters.emulator.lockstep import LockStepPort
 from upsy_hw.adapters.serial.adapter import SerialAdapter
-from upsy_hw.model.wiring import BOARD_TYPES
-from upsy_hw.rigfile import load_rig
+from upsy_hw.hardware.rigfile import load_rig
+from upsy_hw.hardware.wiring import BOARD_TYPES
 
 FIRMWARE = ROOT / "firmware"
 ARDUINO = Path("/usr/share/arduino/hardware/arduino/avr")
@@ -36,7 +36,7 @@ def test_each_image_greets_with_the_hash_of_todays_source(rig_name):
     patterns = "core/*", "boards/*.h", "boards/avr/*"
     sources = sorted(path.as_posix() for pattern in patterns for path in FIRMWARE.glob(pattern))
     digest = hashlib.sha256(b"".join(Path(path).read_bytes() for path in sources)).hexdigest()
-    build = Desk(rig_name).adapter.source.details["firmware"]["build"]
+    build = EmulatedRig(rig_name).adapter.source.details["firmware"]["build"]
     assert build == digest[:8], "Run: make -C firmware"
 
 

@@ -2,24 +2,24 @@
 
 import pytest
 
+from harness.emulated_rig import MS, EmulatedRig, S, edited_rig
 from tests.conformance import Counter, entries
-from tests.rig.desk import MS, Desk, S, edited_rig
 from upsy_hw.adapters.serial import protocol
 from upsy_hw.adapters.serial.adapter import SerialAdapter
+from upsy_hw.hardware.rigfile import load_rig
 from upsy_hw.model.errors import InputError
 from upsy_hw.model.events import Fault, Note, Onset, Paid, Pressed, Reward
-from upsy_hw.replay import replay
-from upsy_hw.rigfile import load_rig
+from upsy_hw.session.replay import replay
 
 
 def test_500_rewards_and_presses_through_a_noisy_link(rig_name):
-    desk = Desk(rig_name, Counter(), noise=1 / 200)
-    result = desk.session("number", settings={"ties": False}, items=520, gap_s=0.1)
+    emulated = EmulatedRig(rig_name, Counter(), noise=1 / 200)
+    result = emulated.session("number", settings={"ties": False}, items=520, gap_s=0.1)
 
     assert not entries(result, Fault)
     assert [paid.fate for paid in entries(result, Paid)] == ["paid"] * 520
-    assert len(desk.edges("reward")) == len(entries(result, Reward)) == 520
-    closed = [channel for _, channel, on in desk.pins if channel.startswith("contact") and on]
+    assert len(emulated.edges("reward")) == len(entries(result, Reward)) == 520
+    closed = [channel for _, channel, on in emulated.pins if channel.startswith("contact") and on]
     assert closed == [f"contact.{press.button}" for press in entries(result, Pressed)]
     assert len(closed) == 520
     health = [note.data for note in entries(result, Note) if note.topic == "link"][-1]
@@ -28,94 +28,96 @@ def test_500_rewards_and_presses_through_a_noisy_link(rig_name):
 
 @pytest.mark.parametrize("delay_ns", [0, 600_000, 900_000, 10 * MS, 50 * MS, 80_700_000])
 def test_a_reset_at_any_stage_of_a_reward_never_pays_it_twice(rig_name, delay_ns):
-    desk = Desk(rig_name)
-    desk.run(0.1)
-    desk.later(delay_ns, desk.chip.reset)
-    desk.run(3, desk.reward(), desk.reward(2))
-    first, second = (paid.fate for paid in desk.of(Paid))
+    emulated = EmulatedRig(rig_name)
+    emulated.run(0.1)
+    emulated.later(delay_ns, emulated.chip.reset)
+    emulated.run(3, emulated.reward(), emulated.reward(2))
+    first, second = (paid.fate for paid in emulated.of(Paid))
     assert (first, second) in [("unknown", "paid"), ("paid", "unknown")]
     if first == "unknown":
-        assert len(desk.edges("reward")) == 2 + (delay_ns > 700_000)
+        assert len(emulated.edges("reward")) == 2 + (delay_ns > 700_000)
     else:
-        assert 1 <= len(desk.edges("reward")) <= 3
+        assert 1 <= len(emulated.edges("reward")) <= 3
 
 
 @pytest.mark.parametrize("mishap", ["reset", "cable"])
 def test_a_session_voids_the_spoiled_item_and_goes_on(rig_name, mishap):
-    desk = Desk(rig_name, Counter())
+    emulated = EmulatedRig(rig_name, Counter())
     second_item_ns = 1300 * MS
     if mishap == "reset":
-        desk.later(second_item_ns, desk.chip.reset)
+        emulated.later(second_item_ns, emulated.chip.reset)
     else:
-        desk.later(second_item_ns, setattr, desk.port, "plugged", False)
-        desk.later(second_item_ns + 10 * S, setattr, desk.port, "plugged", True)
-    result = desk.session("number", items=4, gap_s=1)
+        emulated.later(second_item_ns, setattr, emulated.port, "plugged", False)
+        emulated.later(second_item_ns + 10 * S, setattr, emulated.port, "plugged", True)
+    result = emulated.session("number", items=4, gap_s=1)
 
     assert result.end.ended == "items" and replay(result).passed
     assert [o.status for o in result.outcomes] == ["answered", "void"] + ["answered"] * 3
     # The session's clock runs on through the outage.
     presses = entries(result, Pressed)
-    closed = [time_ns for time_ns, channel, on in desk.pins if "contact" in channel and on]
+    closed = [time_ns for time_ns, channel, on in emulated.pins if "contact" in channel and on]
     assert presses[-1].time_ns - presses[0].time_ns == pytest.approx(closed[-1] - closed[0], abs=MS)
     stamps = [event.time_ns for event in entries(result, Onset | Pressed | Fault)]
     assert stamps == sorted(stamps)
 
 
 def test_a_board_that_stays_away_ends_the_session_as_a_fault():
-    desk = Desk(edited_rig("bench", board={"recover_s": 5}), Counter())
-    desk.later(1300 * MS, setattr, desk.port, "plugged", False)
-    result = desk.session("number", items=4, gap_s=1)
+    emulated = EmulatedRig(edited_rig("bench", board={"recover_s": 5}), Counter())
+    emulated.later(1300 * MS, setattr, emulated.port, "plugged", False)
+    result = emulated.session("number", items=4, gap_s=1)
     assert result.end.ended == "fault" and "not found again in 5 s" in result.end.reason
     assert [o.status for o in result.outcomes] == ["answered", "void"]
-    assert 6 * S < desk.chip.now_ns < 7.5 * S
+    assert 6 * S < emulated.chip.now_ns < 7.5 * S
 
 
 def test_a_silent_board_is_given_up_though_its_port_stays_open():
-    desk = Desk(edited_rig("bench", board={"recover_s": 5}))
-    desk.run(0.1)
-    desk.port.to_host.carry = lambda data, now_ns: []
-    desk.run(60, desk.reward(), desk.reward())
-    assert [fault.fatal for fault in desk.of(Fault)] == [False, True]
-    assert [paid.fate for paid in desk.of(Paid)] == ["unknown", "refused"]
-    assert len(desk.edges("reward")) == 1
+    emulated = EmulatedRig(edited_rig("bench", board={"recover_s": 5}))
+    emulated.run(0.1)
+    emulated.port.to_host.carry = lambda data, now_ns: []
+    emulated.run(60, emulated.reward(), emulated.reward())
+    assert [fault.fatal for fault in emulated.of(Fault)] == [False, True]
+    assert [paid.fate for paid in emulated.of(Paid)] == ["unknown", "refused"]
+    assert len(emulated.edges("reward")) == 1
 
 
 def test_presses_wait_for_a_frozen_host_and_a_full_queue_is_reported(rig_name):
-    desk = Desk(edited_rig(rig_name, sync=None))
+    emulated = EmulatedRig(edited_rig(rig_name, sync=None))
     for presses, reported in ((20, 20), (40, 30)):
-        desk.run(0.1)
+        emulated.run(0.1)
         for press in range(presses):
-            desk.press("left", press * 50 * MS)
-        desk.freeze(2.5)
-        events = desk.run(4)
+            emulated.press("left", press * 50 * MS)
+        emulated.freeze(2.5)
+        events = emulated.run(4)
         assert sum(isinstance(event, Pressed) for event in events) == reported
-    assert ["overflowed" in fault.reason for fault in desk.of(Fault)] == [False, False, True]
+    assert ["overflowed" in fault.reason for fault in emulated.of(Fault)] == [False, False, True]
 
 
 def test_a_host_that_slept_through_the_clocks_wrap_keeps_true_time():
-    desk = Desk()
-    desk.run(5)
-    desk.freeze(1200)
-    desk.press("left", 2 * S)
-    desk.run(1203)
-    assert desk.of(Pressed)[0].time_ns == pytest.approx(desk.edges("contact.left")[0], abs=100 * MS)
+    emulated = EmulatedRig()
+    emulated.run(5)
+    emulated.freeze(1200)
+    emulated.press("left", 2 * S)
+    emulated.run(1203)
+    assert emulated.of(Pressed)[0].time_ns == pytest.approx(
+        emulated.edges("contact.left")[0], abs=100 * MS
+    )
 
 
 def test_the_host_knows_its_board(monkeypatch):
-    desk = Desk("box")
-    firmware = desk.adapter.source.details["firmware"]
+    emulated = EmulatedRig("box")
+    firmware = emulated.adapter.source.details["firmware"]
     assert (firmware["board"], firmware["boots"], firmware["reset_cause"]) == ("mega", 1, "power")
     with pytest.raises(InputError, match=r'"mega", but the rig file is for "uno"'):
-        SerialAdapter(load_rig("bench").rig, desk.port)
+        SerialAdapter(load_rig("bench").rig, emulated.port)
     monkeypatch.setattr(protocol, "PROTOCOL_VERSION", 0)
     with pytest.raises(InputError, match=r"version 1 of the serial protocol.*Upgrade"):
-        SerialAdapter(desk.rig, desk.port)
+        SerialAdapter(emulated.rig, emulated.port)
 
 
 def test_on_the_wall_clock_news_is_handed_over_at_once_and_not_with_the_next_press():
-    desk = Desk()
-    desk.run(0.1)
-    desk.port.clock = "wall"
-    desk.press("left", 10 * MS)
-    events = desk.adapter.step([desk.reward()], 10 * S)
+    emulated = EmulatedRig()
+    emulated.run(0.1)
+    emulated.port.clock = "wall"
+    emulated.press("left", 10 * MS)
+    events = emulated.adapter.step([emulated.reward()], 10 * S)
     assert not any(isinstance(event, Pressed) for event in events)

@@ -4,7 +4,7 @@ from random import Random
 
 import pytest
 
-from tests.rig.desk import MS, SPARE_PIN, US, Desk, S, edited_rig, levels
+from harness.emulated_rig import MS, SPARE_PIN, US, EmulatedRig, S, edited_rig, levels
 from upsy_hw.adapters.serial.layout import Layout
 from upsy_hw.adapters.serial.link import establish
 from upsy_hw.adapters.serial.protocol import ToBoard, encode
@@ -14,91 +14,93 @@ from upsy_hw.model.events import Fault, Paid
 def busy_desk(rig_name, **dispenser):
     """Every light on, the tone sounding and the dispenser in the first of many pulses."""
     rig = edited_rig(rig_name, dispenser=dispenser, outputs={"tone": {"pulse_ms": 5000}})
-    desk = Desk(rig)
-    desk.run(0.01, desk.everything(), desk.reward(50), desk.reward(-1))
-    lights = sum(desk.rig.lights().values()) + len(desk.rig.buttons)
+    emulated = EmulatedRig(rig)
+    emulated.run(0.01, emulated.everything(), emulated.reward(50), emulated.reward(-1))
+    lights = sum(emulated.rig.lights().values()) + len(emulated.rig.buttons)
     assert (
-        len(levels(desk.pins) - {"reward", "tone", "house"}) == lights == len(levels(desk.pins)) - 3
+        len(levels(emulated.pins) - {"reward", "tone", "house"})
+        == lights
+        == len(levels(emulated.pins)) - 3
     )
-    return desk
+    return emulated
 
 
 @pytest.mark.parametrize("active_low", [False, True])
 def test_a_frozen_host_leaves_the_valve_on_time_and_all_off_within_a_second(rig_name, active_low):
-    desk = busy_desk(rig_name, pulse_ms=200, gap_ms=2000, active_low=active_low)
-    frozen_ns = desk.chip.now_ns
-    desk.freeze(5)
-    assert desk.widths("reward") == [pytest.approx(200 * MS, abs=100 * US)]
-    assert not levels(desk.pins) and desk.pins[-1][0] - frozen_ns < S
+    emulated = busy_desk(rig_name, pulse_ms=200, gap_ms=2000, active_low=active_low)
+    frozen_ns = emulated.chip.now_ns
+    emulated.freeze(5)
+    assert emulated.widths("reward") == [pytest.approx(200 * MS, abs=100 * US)]
+    assert not levels(emulated.pins) and emulated.pins[-1][0] - frozen_ns < S
 
-    desk.run(6)
-    assert "turned all off" in desk.of(Fault)[0].reason
-    assert [paid.fate for paid in desk.of(Paid)] == ["unknown"] * 2
-    assert len(desk.edges("reward")) == 1
-    assert {"house", "lamp.left"} <= levels(desk.pins)
+    emulated.run(6)
+    assert "turned all off" in emulated.of(Fault)[0].reason
+    assert [paid.fate for paid in emulated.of(Paid)] == ["unknown"] * 2
+    assert len(emulated.edges("reward")) == 1
+    assert {"house", "lamp.left"} <= levels(emulated.pins)
 
 
 def test_a_frozen_host_cuts_a_long_hopper_short(rig_name):
-    desk = busy_desk(rig_name, kind="hopper", pulse_ms=8000)
-    desk.freeze(1)
-    assert not levels(desk.pins)
+    emulated = busy_desk(rig_name, kind="hopper", pulse_ms=8000)
+    emulated.freeze(1)
+    assert not levels(emulated.pins)
 
 
 @pytest.mark.parametrize("interrupts", [False, True])
 def test_the_watchdog_turns_off_a_hung_board_and_the_host_learns_why(rig_name, interrupts):
-    desk = busy_desk(rig_name, pulse_ms=2000)
-    desk.chip.hang(interrupts)
-    desk.freeze(0.3)
-    assert not levels(desk.pins)
-    desk.run(3)
-    assert "reset (watchdog)" in desk.of(Fault)[0].reason
-    greeting = desk.notes("board")[0].data
+    emulated = busy_desk(rig_name, pulse_ms=2000)
+    emulated.chip.hang(interrupts)
+    emulated.freeze(0.3)
+    assert not levels(emulated.pins)
+    emulated.run(3)
+    assert "reset (watchdog)" in emulated.of(Fault)[0].reason
+    greeting = emulated.notes("board")[0].data
     assert (greeting["boots"], greeting["reset_cause"]) == (2, "watchdog")
 
 
 def test_a_reset_turns_everything_off(rig_name):
-    desk = busy_desk(rig_name, pulse_ms=2000)
-    desk.chip.reset()
-    desk.freeze(0.01)
-    assert not levels(desk.pins)
+    emulated = busy_desk(rig_name, pulse_ms=2000)
+    emulated.chip.reset()
+    emulated.freeze(0.01)
+    assert not levels(emulated.pins)
 
 
 def test_closing_turns_everything_off_at_once(rig_name):
-    desk = busy_desk(rig_name, pulse_ms=2000)
-    closed_ns = desk.chip.now_ns
-    desk.adapter.close()
-    desk.freeze(0.01)
-    assert not levels(desk.pins) and desk.pins[-1][0] - closed_ns < 3 * MS
+    emulated = busy_desk(rig_name, pulse_ms=2000)
+    closed_ns = emulated.chip.now_ns
+    emulated.adapter.close()
+    emulated.freeze(0.01)
+    assert not levels(emulated.pins) and emulated.pins[-1][0] - closed_ns < 3 * MS
 
 
 def test_nothing_but_the_house_light_flickers_at_start_up(rig_name):
-    desk = Desk(edited_rig(rig_name, dispenser={"active_low": True}))
-    desk.run(0.5)
-    assert {channel for _, channel, _ in desk.pins} == {"house"}
+    emulated = EmulatedRig(edited_rig(rig_name, dispenser={"active_low": True}))
+    emulated.run(0.5)
+    assert {channel for _, channel, _ in emulated.pins} == {"house"}
 
 
 class Intruder:
     """Writes raw bytes to a board that is set up, and that would obey the next reward."""
 
     def __init__(self, rig_name):
-        self.desk = Desk(rig_name)
-        layout = Layout(self.desk.rig)
-        establish(self.desk.port, layout)
+        self.emulated = EmulatedRig(rig_name)
+        layout = Layout(self.emulated.rig)
+        establish(self.emulated.port, layout)
         self.reward = encode(ToBoard.PULSE, len(list(layout.set_up())), 0, b"\0\1")
-        self.desk.pins.clear()
+        self.emulated.pins.clear()
 
     def write(self, data):
         # Each piece ends with a heartbeat, so that the outputs stay enabled throughout.
         data += b"\0" + encode(ToBoard.ACK, 0, 0)
-        assert self.desk.chip.send(data) == len(data)
-        self.desk.freeze(len(data) * 11e-6 + 0.001)
+        assert self.emulated.chip.send(data) == len(data)
+        self.emulated.freeze(len(data) * 11e-6 + 0.001)
 
     def check_that_only_the_true_packet_opens_the_valve(self):
-        assert not self.desk.pins
+        assert not self.emulated.pins
         self.write(self.reward)
-        self.desk.freeze(0.2)
+        self.emulated.freeze(0.2)
         self.write(self.reward)
-        assert len(self.desk.edges("reward")) == 1
+        assert len(self.emulated.edges("reward")) == 1
 
 
 def test_a_million_random_bytes_open_nothing(rig_name):
@@ -117,33 +119,33 @@ def test_no_single_bit_error_in_a_reward_opens_anything(rig_name):
 
 
 def test_the_board_caps_the_pulses_in_any_minute(rig_name):
-    desk = Desk(edited_rig(rig_name, dispenser={"max_pulses_per_minute": 10}))
+    emulated = EmulatedRig(edited_rig(rig_name, dispenser={"max_pulses_per_minute": 10}))
     for _ in range(150):
-        desk.run(1, desk.reward())
-    opened = desk.edges("reward")
+        emulated.run(1, emulated.reward())
+    opened = emulated.edges("reward")
     assert all(later - first > 60 * S for first, later in zip(opened, opened[10:], strict=False))
-    fates = [paid.fate for paid in desk.of(Paid)]
+    fates = [paid.fate for paid in emulated.of(Paid)]
     assert fates.count("paid") == len(opened) == 30 and fates.count("refused") == 120
-    assert "max_pulses_per_minute" in desk.notes("alert")[0].data["text"]
+    assert "max_pulses_per_minute" in emulated.notes("alert")[0].data["text"]
 
 
 def test_a_jam_is_noticed_by_the_drop_sensor(rig_name):
     pellets = {"kind": "pellet", "drop_sensor": "chute", "pulses_per_reward": 2, "gap_ms": 300}
     chute = {"pin": SPARE_PIN[rig_name], "active_low": False}
-    desk = Desk(edited_rig(rig_name, dispenser=pellets, sensors={"chute": chute}))
-    desk.run(1, desk.reward())
-    desk.later(100 * MS, setattr, desk.box, "jammed", True)
-    desk.run(1, desk.reward())
-    assert [paid.fate for paid in desk.of(Paid)] == ["paid", "jammed"]
-    assert ["1 of 2" in note.data["text"] for note in desk.notes("alert")] == [True]
-    assert desk.rig.reward_size == (2, "pellets")
+    emulated = EmulatedRig(edited_rig(rig_name, dispenser=pellets, sensors={"chute": chute}))
+    emulated.run(1, emulated.reward())
+    emulated.later(100 * MS, setattr, emulated.box, "jammed", True)
+    emulated.run(1, emulated.reward())
+    assert [paid.fate for paid in emulated.of(Paid)] == ["paid", "jammed"]
+    assert ["1 of 2" in note.data["text"] for note in emulated.notes("alert")] == [True]
+    assert emulated.rig.reward_size == (2, "pellets")
 
 
 def test_a_stuck_button_raises_one_alert(rig_name):
-    desk = Desk(rig_name)
-    desk.press("left", S, hold_ns=29 * S)
-    desk.press("right", S, hold_ns=80 * S)
-    desk.run(90)
-    assert [note.data["text"] for note in desk.notes("alert")] == [
+    emulated = EmulatedRig(rig_name)
+    emulated.press("left", S, hold_ns=29 * S)
+    emulated.press("right", S, hold_ns=80 * S)
+    emulated.run(90)
+    assert [note.data["text"] for note in emulated.notes("alert")] == [
         '"right" is stuck: held for 30 s.'
     ]

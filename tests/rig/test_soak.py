@@ -1,6 +1,6 @@
 from collections import Counter
 
-from benchmarks import soak
+from harness import soak
 
 
 def test_a_short_soak_reconciles_and_its_audit_can_fail(tmp_path, monkeypatch):

@@ -5,11 +5,11 @@ from random import Random
 import pytest
 
 import upsy_hw
-from tests.rig.desk import MS, Desk, edited_rig, levels
+from harness.emulated_rig import MS, EmulatedRig, edited_rig, levels
 from upsy_hw import Needs, Press, TaskClass
+from upsy_hw.hardware.rigfile import load_rig
+from upsy_hw.hardware.wiring import light_places
 from upsy_hw.model.events import Paid, Pressed
-from upsy_hw.model.wiring import light_places
-from upsy_hw.rigfile import load_rig
 
 
 class Witness:
@@ -42,11 +42,13 @@ def mixed_mega():
 @pytest.mark.parametrize("make_rig", [lambda: "bench", lambda: "box", plain_mega, mixed_mega])
 def test_every_frame_is_seen_whole_and_once(make_rig):
     witness, random, shown = Witness(), Random(1), []
-    desk = Desk(make_rig(), witness)
+    emulated = EmulatedRig(make_rig(), witness)
     for _ in range(60):
-        panels = {n: tuple(random.choices((0, 1), k=k)) for n, k in desk.rig.lights().items()}
-        shown.append((panels, tuple(name for name in desk.rig.buttons if random.random() < 0.5)))
-        desk.run(0.01, desk.frame(*shown[-1][1], **panels))
+        panels = {n: tuple(random.choices((0, 1), k=k)) for n, k in emulated.rig.lights().items()}
+        shown.append(
+            (panels, tuple(name for name in emulated.rig.buttons if random.random() < 0.5))
+        )
+        emulated.run(0.01, emulated.frame(*shown[-1][1], **panels))
     assert [(seen.panels, seen.lit) for seen in witness.seen] == shown
 
 
@@ -61,40 +63,42 @@ def test_a_matrix_has_its_first_light_in_the_top_bit_of_its_first_row():
 
 
 def test_a_lit_press_darkens_the_lamps_at_the_board(rig_name):
-    desk = Desk(edited_rig(rig_name, buttons={"left": {"active_low": False}}))
-    desk.run(0.01, desk.frame("left", "right", left=(1,)))
-    desk.press("middle", MS)
-    desk.freeze(0.1)
-    assert {"lamp.left", "lamp.right"} <= levels(desk.pins)
-    desk.press("left", MS)
-    desk.freeze(0.1)
-    assert levels(desk.pins) == {"house", "panel.left.0"}
-    desk.run(0.5)
-    assert [press.button for press in desk.of(Pressed)] == ["middle", "left"]
+    emulated = EmulatedRig(edited_rig(rig_name, buttons={"left": {"active_low": False}}))
+    emulated.run(0.01, emulated.frame("left", "right", left=(1,)))
+    emulated.press("middle", MS)
+    emulated.freeze(0.1)
+    assert {"lamp.left", "lamp.right"} <= levels(emulated.pins)
+    emulated.press("left", MS)
+    emulated.freeze(0.1)
+    assert levels(emulated.pins) == {"house", "panel.left.0"}
+    emulated.run(0.5)
+    assert [press.button for press in emulated.of(Pressed)] == ["middle", "left"]
 
 
 @pytest.mark.parametrize("penalty", ["tone", "house"])
 def test_amounts_of_both_signs_are_sensed_from_the_pins(rig_name, penalty):
     witness = Witness()
-    desk = Desk(edited_rig(rig_name, penalty=penalty, dispenser={"pulses_per_reward": 4}), witness)
+    emulated = EmulatedRig(
+        edited_rig(rig_name, penalty=penalty, dispenser={"pulses_per_reward": 4}), witness
+    )
     for amount in (0.25, -0.5, 2):
         witness.seen.clear()
-        desk.run(5, desk.reward(amount))
+        emulated.run(5, emulated.reward(amount))
         assert sum(seen.reward for seen in witness.seen) == amount
-    assert [paid.fate for paid in desk.of(Paid)] == ["paid"] * 3
+    assert [paid.fate for paid in emulated.of(Paid)] == ["paid"] * 3
 
 
 def test_a_reward_longer_than_one_train_is_paid_whole():
     dispenser = {"pulse_ms": 1, "gap_ms": 5, "max_pulses_per_minute": 1000}
-    desk = Desk(edited_rig("bench", dispenser=dispenser))
-    desk.run(5, desk.reward(600))
-    assert len(desk.edges("reward")) == 600 and desk.of(Paid)[0].fate == "paid"
+    emulated = EmulatedRig(edited_rig("bench", dispenser=dispenser))
+    emulated.run(5, emulated.reward(600))
+    assert len(emulated.edges("reward")) == 600 and emulated.of(Paid)[0].fate == "paid"
 
 
 def test_the_tone_has_its_frequency(rig_name):
-    desk, edges = Desk(rig_name), []
-    desk.box._vibrate = lambda name, time_ns, on: edges.append(time_ns) if on else None
-    desk.run(0.5, desk.reward(-1))
+    emulated, edges = EmulatedRig(rig_name), []
+    emulated.box._vibrate = lambda name, time_ns, on: edges.append(time_ns) if on else None
+    emulated.run(0.5, emulated.reward(-1))
     assert (len(edges) - 1) / (edges[-1] - edges[0]) * 1e9 == pytest.approx(2500, rel=0.002)
 
 
@@ -124,7 +128,7 @@ class Rapid(TaskClass, frozen=True):
 @pytest.mark.parametrize(("latency_s", "gap_s"), [(0, 0), (0, 0.5), (0.3, 0.5)])
 def test_a_mind_has_the_observations_and_scores_that_it_has_directly(rig_name, latency_s, gap_s):
     at_pins, directly = Witness(latency_s), Witness(latency_s)
-    emulated = Desk(rig_name, at_pins).session(Rapid(), items=10, gap_s=gap_s)
+    emulated = EmulatedRig(rig_name, at_pins).session(Rapid(), items=10, gap_s=gap_s)
     direct = upsy_hw.run(Rapid(), directly, rig=rig_name, seed=1, items=10, gap_s=gap_s)
     assert [o.score for o in emulated.outcomes] == [o.score for o in direct.outcomes] == [1] * 10
 

@@ -5,8 +5,8 @@ from random import Random
 
 import pytest
 
-from tests.rig.desk import MS, SPARE_PIN, US, Desk, S, edited_rig
-from tests.rig.gauges import (
+from harness.emulated_rig import MS, SPARE_PIN, US, EmulatedRig, S, edited_rig
+from harness.gauges import (
     PULSE_WIDTHS_MS,
     drifting_latencies,
     reflex_delays,
@@ -24,17 +24,17 @@ def test_a_press_is_stamped_at_its_edge(rig_name, refreshing, limit_us):
 
 
 def test_a_bouncing_press_is_one_press_at_its_first_edge(rig_name):
-    desk, random = Desk(rig_name), Random(2)
-    desk.run(0.1, desk.frame("left"))
+    emulated, random = EmulatedRig(rig_name), Random(2)
+    emulated.run(0.1, emulated.frame("left"))
     for start_ns in (10 * MS, 210 * MS):
         for active, time_ns in ((True, start_ns), (False, start_ns + 80 * MS)):
             for bounce in range(9):
-                desk.later(time_ns, desk.box.contact, "left", active != bounce % 2)
+                emulated.later(time_ns, emulated.box.contact, "left", active != bounce % 2)
                 time_ns += random.randrange(20 * US, 900 * US)
-    desk.run(0.5)
-    first, _ = desk.of(Pressed)
-    latency_ns = desk.edges("contact.left")[0] - desk.edges("lamp.left")[0]
-    assert first.time_ns - desk.of(Onset)[0].time_ns == pytest.approx(latency_ns, abs=25 * US)
+    emulated.run(0.5)
+    first, _ = emulated.of(Pressed)
+    latency_ns = emulated.edges("contact.left")[0] - emulated.edges("lamp.left")[0]
+    assert first.time_ns - emulated.of(Onset)[0].time_ns == pytest.approx(latency_ns, abs=25 * US)
 
 
 @pytest.mark.parametrize("refreshing", [False, True])
@@ -48,13 +48,15 @@ def test_scheduled_outputs_are_timed_by_the_board_however_slow_the_link(rig_name
         {"on": "reward", "output": "cue", "delay_ms": 40},
     ]
     cue = {"pin": SPARE_PIN[rig_name], "pulse_ms": 1, "gap_ms": 9}
-    desk = Desk(edited_rig(rig_name, outputs={"cue": cue}, reflexes=reflexes), jitter_ns=20 * MS)
-    desk.run(0.3, desk.frame("left"))
-    desk.run(0.3, desk.frame(), desk.reward())
-    prompt_ns, reward_ns = desk.edges("lamp.left")[0], desk.edges("reward")[0]
+    emulated = EmulatedRig(
+        edited_rig(rig_name, outputs={"cue": cue}, reflexes=reflexes), jitter_ns=20 * MS
+    )
+    emulated.run(0.3, emulated.frame("left"))
+    emulated.run(0.3, emulated.frame(), emulated.reward())
+    prompt_ns, reward_ns = emulated.edges("lamp.left")[0], emulated.edges("reward")[0]
     expected = [prompt_ns + 2.5 * MS, prompt_ns + 12.5 * MS, reward_ns + 40 * MS]
-    assert desk.edges("cue") == pytest.approx(expected, abs=100 * US)
-    assert [note.data["output"] for note in desk.notes("pulse")].count("cue") == 3
+    assert emulated.edges("cue") == pytest.approx(expected, abs=100 * US)
+    assert [note.data["output"] for note in emulated.notes("pulse")].count("cue") == 3
 
 
 @pytest.mark.parametrize("pulse_ms", PULSE_WIDTHS_MS)
@@ -92,18 +94,18 @@ class Deadline(TaskClass, frozen=True):
 
 @pytest.mark.parametrize(("margin_ns", "score"), [(-MS, 1), (MS, -1)])
 def test_a_press_counts_by_its_stamp_and_not_by_its_message(rig_name, margin_ns, score):
-    desk = Desk(rig_name, ppm=2000, jitter_ns=20 * MS, noise=0.005)
+    emulated = EmulatedRig(rig_name, ppm=2000, jitter_ns=20 * MS, noise=0.005)
     for item in range(20):
-        desk.press("middle", (item + 2) * S)
-        desk.press("left", (item + 2) * S + 100 * MS + margin_ns)
-    result = desk.session(Deadline(), items=20, gap_s=0.2)
+        emulated.press("middle", (item + 2) * S)
+        emulated.press("left", (item + 2) * S + 100 * MS + margin_ns)
+    result = emulated.session(Deadline(), items=20, gap_s=0.2)
     assert [outcome.score for outcome in result.outcomes] == [score] * 20
 
 
 def test_sync_pulses_are_uneven_and_logged_as_the_pin_has_them(rig_name):
-    desk = Desk(rig_name)
-    desk.run(90)
-    logged = [b.time_ns - a.time_ns for a, b in pairwise(desk.notes("sync"))]
-    true = [b - a for a, b in pairwise(desk.edges("sync"))]
+    emulated = EmulatedRig(rig_name)
+    emulated.run(90)
+    logged = [b.time_ns - a.time_ns for a, b in pairwise(emulated.notes("sync"))]
+    true = [b - a for a, b in pairwise(emulated.edges("sync"))]
     assert len(true) > 10 and max(true) > 2 * min(true)
     assert logged == pytest.approx(true, abs=200 * US)

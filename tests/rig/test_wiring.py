@@ -4,9 +4,9 @@ from pathlib import Path
 
 import pytest
 
-from tests.rig.desk import edited_rig
+from harness.emulated_rig import edited_rig
+from upsy_hw.hardware.rigfile import load_rig
 from upsy_hw.model.errors import InputError
-from upsy_hw.rigfile import load_rig
 
 FIVE, CAPPED = {"pulses_per_reward": 5}, {"max_pulses_per_minute": 4}
 WEIGHED = {"date": "2026-01-31", "pulse_ms": [20, 60], "volume_ul": [2.0, 10.0]}

@@ -7,10 +7,10 @@ import pytest
 from tests.robots import minds
 from tests.support import ROOT, upsy
 from upsy_hw.adapters.sim import connect
+from upsy_hw.config.settings import split_spec
+from upsy_hw.hardware.rigfile import load_rig
 from upsy_hw.model.adapter import Channels, Setup
 from upsy_hw.model.errors import InputError
-from upsy_hw.rigfile import load_rig
-from upsy_hw.settings import split_spec
 
 DIARY = minds.Diary("unused")
 

@@ -10,10 +10,10 @@ from gymnasium.utils.env_checker import check_env, data_equivalence
 
 import upsy_hw
 from tests.support import ROOT
+from upsy_hw.config.usercode import load_object
+from upsy_hw.hardware.rigfile import load_rig
 from upsy_hw.model.errors import InputError
-from upsy_hw.rigfile import load_rig
 from upsy_hw.tasks import task_classes
-from upsy_hw.usercode import load_object
 
 GANTRY = str(ROOT / "examples/robot/gantry.toml")
 GLANCE = f"{ROOT}/examples/robot/glance.py:Glance"

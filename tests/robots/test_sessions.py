@@ -14,9 +14,9 @@ from tests.conformance import AdapterConformance, Counter, entries
 from tests.robots import minds
 from tests.robots.minds import Diary, Flurry
 from tests.support import ROOT, UPSY, require_tool, upsy, upsy_json
+from upsy_hw.hardware.rigfile import load_rig
 from upsy_hw.model.events import Paid, Pressed
-from upsy_hw.replay import replay
-from upsy_hw.rigfile import load_rig
+from upsy_hw.session.replay import replay
 
 MINDS = minds.__file__
 GANTRY = f"sim:robot={ROOT}/examples/robot/gantry.toml"

@@ -1,4 +1,4 @@
-"""The adapter's process. It reads its orders from standard input, and ends when that closes."""
+"""The adapter's process. It reads its config from standard input, and ends when that closes."""
 
 import os
 import pickle
@@ -13,19 +13,19 @@ from pathlib import Path
 from typing import Any
 
 from upsy_hw.adapters import connect_here
-from upsy_hw.adapters.child import Orders
+from upsy_hw.adapters.child import ChildConfig
 from upsy_hw.bus.adapter_side import AdapterSide
+from upsy_hw.config.usercode import import_file
 from upsy_hw.model.errors import UpsyError
-from upsy_hw.usercode import import_file
 
 ORPHAN_GRACE_S = 2.0
 
 
 class _SetupReader(pickle.Unpickler):
-    def __init__(self, orders: Orders) -> None:
-        super().__init__(BytesIO(orders.setup))
-        self._user_files = orders.user_files
-        sys.path[:] = orders.search_path
+    def __init__(self, config: ChildConfig) -> None:
+        super().__init__(BytesIO(config.setup))
+        self._user_files = config.user_files
+        sys.path[:] = config.search_path
 
     def find_class(self, module: str, name: str) -> Any:
         if module in self._user_files:
@@ -35,13 +35,13 @@ class _SetupReader(pickle.Unpickler):
 
 def main() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    orders: Orders = pickle.load(sys.stdin.buffer)
+    config: ChildConfig = pickle.load(sys.stdin.buffer)
     orphaned = threading.Event()
     threading.Thread(target=_watch_parent, args=(_take_stdin(), orphaned), daemon=True).start()
-    with closing(AdapterSide(orders.address, orders.routing_id)) as bus:
+    with closing(AdapterSide(config.address, config.routing_id)) as bus:
         try:
-            setup = _SetupReader(orders).load()
-            adapter = connect_here(orders.via, setup, orders.camera)
+            setup = _SetupReader(config).load()
+            adapter = connect_here(config.via, setup, config.camera)
         except UpsyError as error:
             bus.refuse(str(error))
             return

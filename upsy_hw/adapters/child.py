@@ -11,17 +11,17 @@ import zmq
 from msgspec import Struct
 
 from upsy_hw.bus.task_side import TaskSide
+from upsy_hw.config.usercode import imported_files
 from upsy_hw.model.adapter import Setup
 from upsy_hw.model.errors import FaultError, InputError, describe
 from upsy_hw.model.events import Command, Event
-from upsy_hw.usercode import imported_files
 
 CLOSING_LIMIT_S = 600.0
 EXIT_GRACE_S = 1.0
 _STDERR = 2
 
 
-class Orders(Struct, frozen=True):
+class ChildConfig(Struct, frozen=True):
     """Handed to the child through its standard input, which no other process can write to."""
 
     via: str
@@ -47,7 +47,7 @@ class ChildAdapter:
         self._bus.socket.bind("tcp://127.0.0.1:*")
         address = self._bus.socket.get_string(zmq.LAST_ENDPOINT)
         routing_id = secrets.token_hex(16).encode()
-        orders = Orders(via, camera, address, routing_id, sys.path, imported_files(), packed)
+        config = ChildConfig(via, camera, address, routing_id, sys.path, imported_files(), packed)
         self._sound = False
         self._process = subprocess.Popen(
             [sys.executable, "-P", "-m", "upsy_hw.adapters"],
@@ -56,24 +56,24 @@ class ChildAdapter:
             start_new_session=True,  # Ctrl-C is for the task process, which closes in good order.
         )
         try:
-            self._start(orders)
+            self._start(config)
         except BaseException:
             self.close()
             raise
         self.source = self._bus.source
 
-    def _start(self, orders: Orders) -> None:
+    def _start(self, config: ChildConfig) -> None:
         assert self._process.stdin is not None
         with suppress(BrokenPipeError):
-            cloudpickle.dump(orders, self._process.stdin)
+            cloudpickle.dump(config, self._process.stdin)
             self._process.stdin.flush()
         while True:
             exited = self._process.poll() is not None
-            if self._bus.accept(only=orders.routing_id):
+            if self._bus.accept(only=config.routing_id):
                 self._sound = True
                 return
             if exited:
-                raise FaultError(f"The {orders.via} adapter stopped as it started. See above.")
+                raise FaultError(f"The {config.via} adapter stopped as it started. See above.")
 
     def step(self, commands: Sequence[Command], until_ns: int) -> list[Event]:
         self._sound = False

@@ -14,11 +14,11 @@ import zmq
 from msgspec import Meta, Struct
 
 from upsy_hw.bus.task_side import TaskSide
+from upsy_hw.config.settings import configure
 from upsy_hw.model.adapter import Setup
 from upsy_hw.model.errors import FaultError, InputError
 from upsy_hw.model.events import Command, Event, Fault, Onset, Paid, Pressed, Reached, Show
 from upsy_hw.model.time import to_ns
-from upsy_hw.settings import configure
 
 _tell = logging.getLogger("upsy_hw").warning
 

@@ -8,11 +8,11 @@ from upsy_hw.agents.impaired import Blurred, Fading, Limited
 from upsy_hw.agents.learners import Frequency, QLearning, Rote, WinStay
 from upsy_hw.agents.reference import Chance, Ideal, Recipe, Weber
 from upsy_hw.agents.vote import Assembly, Vote
+from upsy_hw.config.settings import configure, split_spec
+from upsy_hw.config.usercode import construct, is_file_spec, load_object
 from upsy_hw.model.agent import Agent
 from upsy_hw.model.errors import InputError, unknown
 from upsy_hw.model.task import TaskClass, stream
-from upsy_hw.settings import configure, split_spec
-from upsy_hw.usercode import construct, is_file_spec, load_object
 
 RECIPES: dict[str, type[Recipe]] = {
     "random": Chance,

@@ -10,8 +10,8 @@ from upsy_hw.adapters.seats import Seats
 from upsy_hw.agents import make_agent
 from upsy_hw.engine.control import Control
 from upsy_hw.engine.gate import RewardGate
-from upsy_hw.engine.stage import Script
-from upsy_hw.engine.station import Station
+from upsy_hw.engine.runner import EpisodeRunner
+from upsy_hw.engine.stage import TaskContext
 from upsy_hw.model.adapter import Channels
 from upsy_hw.model.agent import Agent
 from upsy_hw.model.errors import FaultError, InputError, task_fault
@@ -70,11 +70,11 @@ class Trials:
         if items is not None and items < FEWEST_ITEMS:
             raise InputError(f"An audit needs at least {FEWEST_ITEMS} items. Raise --items.")
         try:
-            self._script = Script(task, seed)
+            self._context = TaskContext(task, seed)
         except Exception as error:
             raise InputError(str(task_fault(task.name, error))) from error
         self.task, self.seed, self.limited = task, seed, limited
-        self.channels = Channels(self._script.lights, self._script.needs.buttons)
+        self.channels = Channels(self._context.lights, self._context.needs.buttons)
         self._wanted = items
         self._items: list[Any] = []
         self._done: dict[str, list[Trial]] = {}
@@ -103,7 +103,7 @@ class Trials:
         for trial in self.play(agent, range(self._wanted or MOST_ITEMS)):
             trials.append(trial)
             effort += len(trial.log)
-            if self._script.needs.seats > 1:
+            if self._context.needs.seats > 1:
                 effort += _SLICE_EFFORT_PER_S * to_s(trial.outcome.time_ns - trial.start_ns)
             if len(trials) >= FEWEST_ITEMS and effort > (inf if self._wanted else EFFORT):
                 break
@@ -113,16 +113,18 @@ class Trials:
         """One session of these items, cut off at `cut_ns` or else at the class's time limit."""
         limit_ns = cut_ns or to_ns(self.task.default_time_limit_s)
         log: list[Entry] = []
-        control, seats = Control(log.append), self._script.needs.seats
+        control, seats = Control(log.append), self._context.needs.seats
         partners = [make_agent("ideal", self.task, self.seed, seat) for seat in range(1, seats)]
         adapters = [DirectAdapter(mind, self.channels) for mind in (agent, *partners)]
         gate = RewardGate(control, [None] * seats)
-        station = Station(Seats(adapters) if partners else adapters[0], self._script, control, gate)
+        runner = EpisodeRunner(
+            Seats(adapters) if partners else adapters[0], self._context, control, gate
+        )
         for index in items:
             log.clear()
-            start_ns = station.now_ns
-            outcome = station.play(index, self.item(index), limit_ns)
+            start_ns = runner.now_ns
+            outcome = runner.play(index, self.item(index), limit_ns)
             if control.ending:
                 raise FaultError(control.reason)
             yield Trial(start_ns, log.copy(), outcome)
-            station.rest(station.now_ns)
+            runner.rest(runner.now_ns)

@@ -23,7 +23,7 @@ def audit(
 ) -> None:
     """Check that a task class is a sound test; exit 1 if it is not."""
     from upsy_hw import audit as auditing
-    from upsy_hw.settings import split_pairs
+    from upsy_hw.config.settings import split_pairs
     from upsy_hw.tasks import load_task
 
     with output_to_stderr():

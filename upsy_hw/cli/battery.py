@@ -32,15 +32,15 @@ def battery(
 ) -> None:
     """Give several task classes to one subject, and report its profile of abilities."""
     shared = {name: value for name, value in locals().items() if value is not None}
-    from upsy_hw.api import run_planned
-    from upsy_hw.battery import plan_battery
+    from upsy_hw.api.running import run_planned
     from upsy_hw.cli.measure import print_summary
+    from upsy_hw.config.settings import split_pairs
     from upsy_hw.measures.summary import summarise
     from upsy_hw.model.errors import UpsyError
     from upsy_hw.records.folder import Record
     from upsy_hw.reports.page import write_report
-    from upsy_hw.session import Interrupted, new_folder
-    from upsy_hw.settings import split_pairs
+    from upsy_hw.session.battery import plan_battery
+    from upsy_hw.session.run import Interrupted, new_folder
 
     for name in ("tasks", "settings", "out", "json"):
         shared.pop(name, None)
@@ -79,7 +79,7 @@ def discriminate(
     json: JsonFlag = False,
 ) -> None:
     """Find the items that best tell two populations apart, and how often that test errs."""
-    from upsy_hw.measures.discriminate import discriminate as find_test
+    from upsy_hw.measures.compare.discriminate import discriminate as find_test
     from upsy_hw.measures.estimate import estimate_text, number_text
     from upsy_hw.records.folder import find_records
 

@@ -32,8 +32,8 @@ def compare(
     as_json: JsonFlag = False,
 ) -> None:
     """Compare groups on the difficulties that they share."""
+    from upsy_hw.config.settings import configure
     from upsy_hw.measures.compare.comparison import Choices, Comparison
-    from upsy_hw.settings import configure
 
     values = {"margin": margin, "unanswered": unanswered, "paired": paired}
     choices = configure(Choices, values, "upsy compare")
@@ -81,8 +81,8 @@ def find_groups(
 
 
 def print_comparison(result: dict[str, Any]) -> None:
-    from upsy_hw.measures.compare import wording
     from upsy_hw.measures.estimate import estimate_text
+    from upsy_hw.reports import comparison_wording as wording
 
     def text(cell: Any) -> str:
         if not isinstance(cell, str | int):
@@ -123,9 +123,9 @@ def power(
     given = {name: value for name, value in locals().items() if value is not None}
     from msgspec import structs
 
+    from upsy_hw.config.settings import configure
     from upsy_hw.measures.compare.power import MAX_SUBJECTS, Question, analyse, from_pilot
     from upsy_hw.records.folder import find_records
-    from upsy_hw.settings import configure
 
     piloted = from_pilot(find_records([pilot])) if pilot else {}
     question = configure(Question, piloted | _without(given, "pilot", "as_json"), "upsy power")

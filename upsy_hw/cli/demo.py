@@ -8,7 +8,7 @@ import typer
 from upsy_hw.cli.console import JsonFlag, option, print_json, print_table, tell
 
 if TYPE_CHECKING:
-    from upsy_hw.api import Result
+    from upsy_hw.api.running import Result
 
 BODIES = {
     "direct": "a function call",
@@ -26,7 +26,7 @@ def demo(
     """Give one task to one mind in four bodies, and write a report."""
     from upsy_hw.records.writer import refuse_existing
     from upsy_hw.reports.page import write_report
-    from upsy_hw.session import new_folder
+    from upsy_hw.session.run import new_folder
 
     out = out or new_folder("demo")
     refuse_existing(out)
@@ -44,7 +44,7 @@ def demo(
 
 
 def _tour(out: Path, items: int) -> tuple[list["Result"], dict[str, str]]:
-    from upsy_hw.api import run
+    from upsy_hw.api.running import run
     from upsy_hw.model.errors import InputError
 
     same: dict[str, Any] = {"rig": "bench", "subject": "weber", "seed": 1, "items": items}

@@ -51,10 +51,10 @@ def irt(
     as_json: JsonFlag = False,
 ) -> None:
     """Fit item parameters and abilities by item response theory."""
-    from upsy_hw.measures.answers import SUBJECT_HEADINGS, Answers
-    from upsy_hw.measures.calibration import analyse
+    from upsy_hw.measures.irt.analysis import analyse
+    from upsy_hw.measures.irt.answers import SUBJECT_HEADINGS, Answers
     from upsy_hw.records.folder import find_records
-    from upsy_hw.records.table import Reading, read_table
+    from upsy_hw.tables.sheet import Reading, read_table
 
     if guessing is not None and not 0 <= guessing <= 0.9:
         raise InputError(f"--guessing {guessing} is not a chance of guessing. Give 0 to 0.9.")
@@ -76,7 +76,7 @@ def irt(
 
 
 def _print_result(result: dict[str, Any]) -> None:
-    from upsy_hw.measures.glossary import irt_rows, irt_sentences
+    from upsy_hw.reports.glossary import irt_rows, irt_sentences
 
     print(
         f"{result['model'].upper()}: {result['subjects']:,} subjects, {len(result['items'])} items"

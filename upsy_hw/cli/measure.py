@@ -75,7 +75,7 @@ def report(
 
 
 def _choices(weights: list[str] | None, **others: Any) -> dict[str, Any]:
-    from upsy_hw.settings import split_pairs
+    from upsy_hw.config.settings import split_pairs
 
     return others | {"weights": split_pairs(weights or ())}
 
@@ -106,7 +106,7 @@ def print_summary(summary: dict[str, Any], *, detail: bool = False) -> None:
 
 def print_estimates(estimates: dict[str, Any]) -> None:
     from upsy_hw.measures.estimate import estimate_text
-    from upsy_hw.measures.glossary import TERMS
+    from upsy_hw.reports.glossary import TERMS
 
     rows = [
         (TERMS[name].label, estimate_text(found), TERMS[name].meaning if found else "")
@@ -136,7 +136,7 @@ def _print_heading(summary: dict[str, Any]) -> None:
 
 def _print_procedure(summary: dict[str, Any]) -> None:
     from upsy_hw.measures.estimate import estimate_text
-    from upsy_hw.measures.glossary import procedure_text
+    from upsy_hw.reports.glossary import procedure_text
 
     if "interfaces" in summary:
         rows = [(i["via"], i["items"], estimate_text(i["score"])) for i in summary["interfaces"]]
@@ -147,7 +147,7 @@ def _print_procedure(summary: dict[str, Any]) -> None:
 
 def _print_detail(summary: dict[str, Any]) -> None:
     from upsy_hw.measures.estimate import estimate_text, number_text
-    from upsy_hw.measures.glossary import criterion_text
+    from upsy_hw.reports.glossary import criterion_text
 
     def text(value: float | None) -> str:
         return "–" if value is None else number_text(value)
@@ -176,7 +176,7 @@ def _print_detail(summary: dict[str, Any]) -> None:
 
 def _print_side_by_side(kind: str, parts: dict[str, Any]) -> None:
     from upsy_hw.measures.estimate import estimate_text
-    from upsy_hw.measures.glossary import TERMS, headline
+    from upsy_hw.reports.glossary import TERMS, headline
 
     names = headline([part["estimates"] for part in parts.values()])
     rows = [

@@ -28,8 +28,8 @@ def _finite(value: float | None) -> float | None:
 @rig_app.command("list")
 def list_rigs(as_json: JsonFlag = False) -> None:
     """List the rigs that ship with upsy, and your own."""
+    from upsy_hw.hardware.rigfile import known_rigs, load_rig
     from upsy_hw.model.errors import InputError
-    from upsy_hw.rigfile import known_rigs, load_rig
 
     rigs, rows = [], []
     for name, path in known_rigs().items():
@@ -61,9 +61,9 @@ def new(
     as_json: JsonFlag = False,
 ) -> None:
     """Give one physical box its own rig file."""
-    from upsy_hw.adapters.serial.ownrig import new_rig
     from upsy_hw.adapters.serial.port import serial_number_at
-    from upsy_hw.rigfile import load_rig
+    from upsy_hw.hardware.ownrig import new_rig
+    from upsy_hw.hardware.rigfile import load_rig
 
     serial_number = serial_number or (serial_number_at(port) if port else "")
     path = new_rig(name, load_rig(pattern), serial_number)
@@ -78,9 +78,9 @@ def new(
 @rig_app.command()
 def check(name: RigName = None, rig: RigOption = "bench", as_json: JsonFlag = False) -> None:
     """Check a rig file and print its wiring."""
-    from upsy_hw.model.wiring import wiring_problems, wiring_table
-    from upsy_hw.rigfile import find_rig, parse_rig
-    from upsy_hw.settings import read_text
+    from upsy_hw.config.settings import read_text
+    from upsy_hw.hardware.rigfile import find_rig, parse_rig
+    from upsy_hw.hardware.wiring import wiring_problems, wiring_table
 
     path = find_rig(name or rig)
     parsed = parse_rig(read_text(path), str(path))
@@ -111,8 +111,8 @@ def flash(
     """Load the firmware into a rig's board."""
     from upsy_hw.adapters.serial import flash as flasher
     from upsy_hw.adapters.serial.port import open_port
-    from upsy_hw.model.wiring import board_type
-    from upsy_hw.rigfile import load_rig
+    from upsy_hw.hardware.rigfile import load_rig
+    from upsy_hw.hardware.wiring import board_type
 
     loaded = load_rig(name or rig).rig
     board = board_type(loaded)
@@ -138,7 +138,7 @@ def test(
     """Measure the link, then walk each light, button and output while you watch."""
     from upsy_hw.adapters.serial.port import open_port
     from upsy_hw.adapters.serial.workbench import workbench
-    from upsy_hw.rigfile import load_rig
+    from upsy_hw.hardware.rigfile import load_rig
 
     loaded = load_rig(name or rig).rig
     with workbench(loaded, open_port(loaded, port)) as bench:
@@ -169,8 +169,8 @@ def flush(
     """Fill or rinse a valve's tube, or prime another dispenser."""
     from upsy_hw.adapters.serial.port import open_port
     from upsy_hw.adapters.serial.workbench import workbench
-    from upsy_hw.model.wiring import MAX_VALVE_MS
-    from upsy_hw.rigfile import load_rig
+    from upsy_hw.hardware.rigfile import load_rig
+    from upsy_hw.hardware.wiring import MAX_VALVE_MS
 
     loaded = load_rig(name or rig).rig
     pulse_ms = loaded.dispenser.pulse_ms
@@ -205,11 +205,11 @@ def calibrate(
     as_json: JsonFlag = False,
 ) -> None:
     """Weigh a valve's pulses, and write their volumes and the date into its rig file."""
-    from upsy_hw.adapters.serial import ownrig
     from upsy_hw.adapters.serial.port import open_port
     from upsy_hw.adapters.serial.workbench import workbench
+    from upsy_hw.hardware import ownrig
+    from upsy_hw.hardware.rigfile import load_rig
     from upsy_hw.model.errors import InputError
-    from upsy_hw.rigfile import load_rig
 
     file, widths = load_rig(name or rig), pulse_ms or [15, 30, 60]
     ownrig.refuse_uncalibratable(file)
@@ -274,8 +274,8 @@ def emulate(
     from upsy_hw.adapters.emulator.server import Server
     from upsy_hw.adapters.emulator.subject import Finger
     from upsy_hw.agents import make_agent
-    from upsy_hw.rigfile import load_rig
-    from upsy_hw.settings import split_pairs
+    from upsy_hw.config.settings import split_pairs
+    from upsy_hw.hardware.rigfile import load_rig
     from upsy_hw.tasks import load_task
 
     loaded, out = load_rig(name or rig).rig, sys.stdout

@@ -82,12 +82,12 @@ def run(
 ) -> None:
     """Give a test to one subject, and record the session."""
     given = {name: value for name, value in locals().items() if value is not None}
-    from upsy_hw.api import make_options, plan_sessions, run_planned
+    from upsy_hw.api.running import make_options, plan_sessions, run_planned
     from upsy_hw.cli.measure import print_summary
+    from upsy_hw.config.settings import split_pairs
     from upsy_hw.measures.summary import summarise
     from upsy_hw.records.folder import Record
-    from upsy_hw.session import Interrupted
-    from upsy_hw.settings import split_pairs
+    from upsy_hw.session.run import Interrupted
 
     del given["json"]
     given["settings"] = split_pairs(settings or ())
@@ -117,8 +117,8 @@ def replay(
     json: JsonFlag = False,
 ) -> None:
     """Run a record's actions through its task again; exit 1 at the first difference."""
-    from upsy_hw import replay as replaying
     from upsy_hw.records.folder import Record
+    from upsy_hw.session import replay as replaying
 
     with output_to_stderr():
         verdict = replaying.replay(Record(session), task)

@@ -63,10 +63,10 @@ def weigh(
     json: JsonFlag = False,
 ) -> None:
     """Record today's weight."""
-    from upsy_hw.lab.history import Weighed, remember
     from upsy_hw.lab.overview import overview
-    from upsy_hw.lab.register import parse_weight
-    from upsy_hw.lab.subjects import load_subject
+    from upsy_hw.lab.subjects.history import Weighed, remember
+    from upsy_hw.lab.subjects.profile import load_subject
+    from upsy_hw.lab.subjects.weights import parse_weight
 
     subject = load_subject(name)
     remember(subject, Weighed(parse_weight(weight)))
@@ -91,7 +91,7 @@ def show(
 ) -> None:
     """A subject's details, limits, weights and sessions."""
     from upsy_hw.lab.overview import overview
-    from upsy_hw.lab.subjects import load_subject, subject_names
+    from upsy_hw.lab.subjects.profile import load_subject, subject_names
 
     latest = None if everything or json else LATEST
     if name is not None:

@@ -49,10 +49,10 @@ def import_(
 ) -> None:
     """Turn a lab's own table into sessions."""
     from upsy_hw.cli.measure import print_summary
+    from upsy_hw.config.settings import configure, split_pairs
     from upsy_hw.measures.summary import summarise
     from upsy_hw.records.folder import find_records
-    from upsy_hw.records.importer import Request, import_table
-    from upsy_hw.settings import configure, split_pairs
+    from upsy_hw.tables.importer import Request, import_table
 
     values = {
         "task": task,
@@ -96,10 +96,10 @@ def export(
     as_json: JsonFlag = False,
 ) -> None:
     """Write sessions as one table with a row an item."""
-    from upsy_hw.records import export as exports
+    from upsy_hw.config.settings import configure
     from upsy_hw.records.folder import find_records
-    from upsy_hw.records.tidy import Animal
-    from upsy_hw.settings import configure
+    from upsy_hw.tables import export as exports
+    from upsy_hw.tables.tidy import Animal
 
     told = {
         key: value for key, value in (("species", species), ("sex", sex), ("age", age)) if value

@@ -18,7 +18,7 @@ def watch(
     from upsy_hw.model.errors import needs_extra
 
     with needs_extra("lab", "upsy watch"):
-        from upsy_hw.lab.dashboard import server
+        from upsy_hw.lab.live.dashboard import server
 
     def announce(address: str) -> None:
         tell(f"The dashboard: {address}")

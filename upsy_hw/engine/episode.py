@@ -3,7 +3,7 @@
 from math import isfinite
 from typing import Any
 
-from upsy_hw.engine.stage import EpisodeStage, Script, Waiting
+from upsy_hw.engine.stage import EpisodeStage, TaskContext, Waiting
 from upsy_hw.model.errors import FaultError, task_fault
 from upsy_hw.model.events import Command, Onset, Pressed, Reached, Show
 from upsy_hw.model.record import ItemEnded, ItemStarted, Status
@@ -30,15 +30,15 @@ class Episode:
     No event may be stamped after `deadline_ns`: when that time has come, pass `Reached` for it.
     """
 
-    def __init__(self, script: Script, started: ItemStarted) -> None:
+    def __init__(self, context: TaskContext, started: ItemStarted) -> None:
         assert started.time_limit_ns is not None
-        self._script = script
+        self._context = context
         self._started = started
-        self._stage = EpisodeStage(script, started.item, started.time_ns, started.first_frame)
-        self._play = script.task.play(self._stage, started.content)
+        self._stage = EpisodeStage(context, started.item, started.time_ns, started.first_frame)
+        self._play = context.task.play(self._stage, started.content)
         self._waiting: Waiting | None = None
         self._end_ns = self.deadline_ns = started.time_ns + started.time_limit_ns
-        self._seats = [_Seat(-1, (), started.time_ns)] * script.needs.seats
+        self._seats = [_Seat(-1, (), started.time_ns)] * context.needs.seats
         self._steps_now = 0
         self._action: str | None = None
         self._onset_ns: int | None = None
@@ -73,20 +73,20 @@ class Episode:
             score = self._stage.score
             value = float(score(self._stage.time_s) if callable(score) else score)
         except Exception as error:
-            raise task_fault(self._script.task.name, error) from error
-        low, high = self._script.score_range
+            raise task_fault(self._context.task.name, error) from error
+        low, high = self._context.score_range
         if low <= value <= high:
             return value
         if low - _ROUNDING <= value <= high + _ROUNDING:
             return min(max(value, low), high)
         raise FaultError(
-            f"The task {self._script.task.name} scored {value}, outside its range of {low} to "
+            f"The task {self._context.task.name} scored {value}, outside its range of {low} to "
             f"{high}. Bound the score, or widen its score_range."
         )
 
     def outcome(self, status: Status | None = None) -> ItemEnded:
         """End the episode here. Give a status only if it was spoiled or stopped."""
-        task, content = self._script.task, self._started.content
+        task, content = self._context.task, self._started.content
         score = 0.0 if status == "void" else self.score
         try:
             self._play.close()
@@ -125,7 +125,7 @@ class Episode:
             if was_lit:
                 self._latency_sum_ns += latency_ns
                 self._latencies += 1
-        latency_s = latency_ns / self._script.ns_per_task_s
+        latency_s = latency_ns / self._context.ns_per_task_s
         return self._resume(
             Answer(press.button, self._stage.time_s, latency_s, was_lit, press.seat)
         )
@@ -139,7 +139,7 @@ class Episode:
         except StopIteration:
             self._waiting, self.done = None, True
         except (Exception, SystemExit) as error:
-            raise task_fault(self._script.task.name, error) from error
+            raise task_fault(self._context.task.name, error) from error
         commands, self._stage.commands = self._stage.commands, []
         for command in commands:
             if isinstance(command, Show):

@@ -6,8 +6,8 @@ from itertools import count
 from msgspec import Struct
 
 from upsy_hw.engine.control import Control
-from upsy_hw.engine.stage import Script
-from upsy_hw.engine.station import Station
+from upsy_hw.engine.runner import EpisodeRunner
+from upsy_hw.engine.stage import TaskContext
 from upsy_hw.model.errors import FaultError, describe, task_fault
 from upsy_hw.model.procedure import Procedure
 from upsy_hw.model.record import Ending, SessionEnded
@@ -27,16 +27,16 @@ class Length(Struct, frozen=True):
 class Loop:
     def __init__(
         self,
-        script: Script,
+        context: TaskContext,
         procedure: Procedure,
-        stations: Sequence[Station],
+        runners: Sequence[EpisodeRunner],
         control: Control,
         length: Length,
     ) -> None:
-        self._script = script
+        self._context = context
         self._procedure = procedure
-        self._stations = stations
-        self._station = stations[0]
+        self._runners = runners
+        self._runner = runners[0]
         self._control = control
         self._length = length
         self._given = 0
@@ -46,13 +46,13 @@ class Loop:
         """Give the test, and log how it ended whatever happens."""
         control = self._control
         try:
-            self._station.rest(0)
+            self._runner.rest(0)
             for index in count():
                 if ending := control.ending or self._length_reached() or self._give(index):
                     control.end(ending)
                     break
         except FaultError as error:
-            self._station.fail(error)
+            self._runner.fail(error)
         except Exception as error:
             control.end("fault", describe(error))
             raise
@@ -69,27 +69,27 @@ class Loop:
         try:
             choice = self._procedure.choose(index)
         except Exception as error:
-            raise task_fault(self._script.task.name, error) from error
+            raise task_fault(self._context.task.name, error) from error
         if isinstance(choice, str):
             return choice
-        station = self._stations[choice.interface]
-        if station is not self._station:
-            self._station = station
-            station.rest(station.now_ns)  # Its clock may have run on since it was last used.
-        start_ns = station.now_ns
+        runner = self._runners[choice.interface]
+        if runner is not self._runner:
+            self._runner = runner
+            runner.rest(runner.now_ns)  # Its clock may have run on since it was last used.
+        start_ns = runner.now_ns
 
-        outcome = station.play(index, choice.content, self._time_limit_ns(choice.time_limit_s))
+        outcome = runner.play(index, choice.content, self._time_limit_ns(choice.time_limit_s))
         outcome.weight, outcome.scored = choice.weight, choice.scored
         outcome.interface, outcome.chosen = choice.interface, choice.chosen
         self._control.log(outcome)
         self._procedure.observe(outcome)
         self._given += outcome.status != "void"
 
-        if station.faults_in_a_row >= MAX_FAULTS_IN_A_ROW:
+        if runner.faults_in_a_row >= MAX_FAULTS_IN_A_ROW:
             raise FaultError(f"{MAX_FAULTS_IN_A_ROW} faults came in a row. See the log for causes.")
         if self._control.ending != "fault":
-            station.rest(outcome.time_ns + self._length.gap_ns)
-        self._count_time(station.now_ns - start_ns)
+            runner.rest(outcome.time_ns + self._length.gap_ns)
+        self._count_time(runner.now_ns - start_ns)
         return None
 
     def _count_time(self, passed_ns: int) -> None:
@@ -103,17 +103,17 @@ class Loop:
 
     def _time_limit_ns(self, time_limit_s: float) -> int:
         """A timed item is shortened to fit the session; any other is left to finish."""
-        limit_ns = max(round(time_limit_s * self._script.ns_per_task_s), 1)
-        if self._script.task.timed and self._length.duration_ns:
+        limit_ns = max(round(time_limit_s * self._context.ns_per_task_s), 1)
+        if self._context.task.timed and self._length.duration_ns:
             return min(limit_ns, self._length.duration_ns - self._elapsed_ns)
         return limit_ns
 
     def _close(self) -> None:
         control = self._control
-        for station in self._stations:
-            station.write_off()
+        for runner in self._runners:
+            runner.write_off()
         indicators = self._procedure.indicators()
         if control.warnings:
             indicators = indicators | {"warnings": control.warnings}
         ending = control.ending or "stopped"
-        control.log(SessionEnded(self._station.now_ns, ending, control.reason, indicators))
+        control.log(SessionEnded(self._runner.now_ns, ending, control.reason, indicators))

@@ -17,7 +17,7 @@ MAX_COMMANDS_AT_ONCE = 1000
 _LEVELS = frozenset((0, 1))
 
 
-class Script:
+class TaskContext:
     """What all episodes of a session share."""
 
     def __init__(self, task: TaskClass[Any], seed: int, time_scale: float = 1.0) -> None:
@@ -52,21 +52,21 @@ _AT_ONCE = cast("Awaitable[None]", _AtOnce())
 class EpisodeStage:
     """A `Stage` that holds a task to the channels that it said it needs."""
 
-    def __init__(self, script: Script, index: int, start_ns: int, first_frame: int) -> None:
+    def __init__(self, context: TaskContext, index: int, start_ns: int, first_frame: int) -> None:
         self.score: Score = 0.0
         self.commands: list[Command] = []
         self.start_ns = self.now_ns = start_ns
         self.next_frame = first_frame
-        self._script = script
+        self._context = context
         self._index = index
 
     @property
     def time_s(self) -> float:
-        return (self.now_ns - self.start_ns) / self._script.ns_per_task_s
+        return (self.now_ns - self.start_ns) / self._context.ns_per_task_s
 
     @cached_property
     def random(self) -> Random:
-        return stream(self._script.seed, "episode", self._index)
+        return stream(self._context.seed, "episode", self._index)
 
     def show(
         self, *, buttons: Iterable[str] = (), seat: int = 0, **panels: Iterable[int]
@@ -77,13 +77,13 @@ class EpisodeStage:
         return _AT_ONCE
 
     def press(self, *buttons: str, counts: bool = True) -> Awaitable[Answer]:
-        waiting = Waiting(self._known(buttons) or self._script.needs.buttons, None, counts)
+        waiting = Waiting(self._known(buttons) or self._context.needs.buttons, None, counts)
         return cast("Awaitable[Answer]", waiting)
 
     def press_within(
         self, seconds: float, *buttons: str, counts: bool = True
     ) -> Awaitable[Answer | None]:
-        awaited = self._known(buttons) or self._script.needs.buttons
+        awaited = self._known(buttons) or self._context.needs.buttons
         return Waiting(awaited, self._after(seconds), counts)
 
     def wait(self, seconds: float) -> Awaitable[None]:
@@ -92,23 +92,23 @@ class EpisodeStage:
     def reward(self, amount: float, seat: int = 0) -> Awaitable[None]:
         if not math.isfinite(amount):
             raise ValueError(f"a reward of {amount} cannot be given")
-        if amount < 0 and not self._script.needs.penalties:
+        if amount < 0 and not self._context.needs.penalties:
             raise ValueError("a negative reward needs penalties=True in the task's Needs")
         if amount:
             self._command(Reward(0, float(amount), seat))  # The gate gives it its id.
         return _AT_ONCE
 
     def _command(self, command: Command) -> None:
-        if not 0 <= command.seat < self._script.needs.seats:
+        if not 0 <= command.seat < self._context.needs.seats:
             raise ValueError(f"seat {command.seat} is not in the task's Needs")
         if len(self.commands) == MAX_COMMANDS_AT_ONCE:
             raise ValueError(f"{MAX_COMMANDS_AT_ONCE} commands came with no wait between them")
         self.commands.append(command)
 
     def _panel(self, name: str, given: Iterable[int]) -> Lights:
-        size = self._script.lights.get(name)
+        size = self._context.lights.get(name)
         if size is None:
-            raise unknown("panel", name, self._script.lights, "add it to the task's Needs")
+            raise unknown("panel", name, self._context.lights, "add it to the task's Needs")
         lights = tuple(getattr(given, "flat", given))  # A numpy grid is read row by row.
         if not _LEVELS.issuperset(lights):
             raise ValueError(f'panel "{name}" has a light that is neither 0 nor 1')
@@ -118,12 +118,14 @@ class EpisodeStage:
 
     def _known(self, buttons: Iterable[str]) -> tuple[str, ...]:
         names = (buttons,) if isinstance(buttons, str) else tuple(buttons)
-        if not self._script.buttons.issuperset(names):
-            stray = next(name for name in names if name not in self._script.buttons)
-            raise unknown("button", stray, self._script.needs.buttons, "add it to the task's Needs")
+        if not self._context.buttons.issuperset(names):
+            stray = next(name for name in names if name not in self._context.buttons)
+            raise unknown(
+                "button", stray, self._context.needs.buttons, "add it to the task's Needs"
+            )
         return names
 
     def _after(self, seconds: float) -> int:
         if not 0 <= seconds < math.inf:
             raise ValueError(f"cannot wait for {seconds} seconds")
-        return self.now_ns + round(seconds * self._script.ns_per_task_s)
+        return self.now_ns + round(seconds * self._context.ns_per_task_s)

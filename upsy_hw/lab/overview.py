@@ -6,12 +6,12 @@ from typing import Any
 
 from msgspec import to_builtins
 
-from upsy_hw.lab.history import History, PastSession, now
-from upsy_hw.lab.ledger import Given, doubtful_totals, given_on, totals
-from upsy_hw.lab.schedule import Schedule, load_schedule
-from upsy_hw.lab.subjects import Subject
-from upsy_hw.lab.usual import for_show, usual_session
-from upsy_hw.lab.welfare import weight_problem
+from upsy_hw.lab.subjects.history import History, PastSession, now
+from upsy_hw.lab.subjects.ledger import Given, doubtful_totals, given_on, totals
+from upsy_hw.lab.subjects.next_session import for_show, usual_session
+from upsy_hw.lab.subjects.profile import Subject
+from upsy_hw.lab.subjects.welfare import weight_problem
+from upsy_hw.lab.training.schedule import Schedule, load_schedule
 from upsy_hw.model.errors import InputError
 
 

@@ -5,18 +5,25 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from upsy_hw.engine.rehearsal import blaming
-from upsy_hw.lab.attend import PHYSICAL, interface_names
-from upsy_hw.lab.history import History, Placed, Weighed, remember
+from upsy_hw.config.options import Options
+from upsy_hw.config.settings import configure
+from upsy_hw.engine.validation import blaming
+from upsy_hw.hardware.rigfile import DEFAULT_RIG, load_rig
 from upsy_hw.lab.overview import schedule_of
-from upsy_hw.lab.schedule import load_schedule
-from upsy_hw.lab.subjects import Subject, add_subject, change_subject, check_name, load_subject
-from upsy_hw.lab.usual import usual_session
+from upsy_hw.lab.subjects.history import History, Placed, Weighed, remember
+from upsy_hw.lab.subjects.next_session import usual_session
+from upsy_hw.lab.subjects.profile import (
+    Subject,
+    add_subject,
+    change_subject,
+    check_name,
+    load_subject,
+)
+from upsy_hw.lab.subjects.weights import parse_weight
+from upsy_hw.lab.supervise import PHYSICAL, interface_names
+from upsy_hw.lab.training.schedule import load_schedule
 from upsy_hw.model.errors import InputError, unknown
-from upsy_hw.options import Options
-from upsy_hw.rigfile import DEFAULT_RIG, load_rig
-from upsy_hw.seating import seat_subjects
-from upsy_hw.settings import configure
+from upsy_hw.session.seating import seat_subjects
 from upsy_hw.tasks import load_task
 
 UNITS = ("pulses", "pellets", "ul", "s")
@@ -50,15 +57,6 @@ def register_subject(
     subject = save(name, details | {"limits": limits, "session": session})
     for happening in happenings:
         remember(subject, happening)
-
-
-def parse_weight(text: str) -> float:
-    """Grams. A comma before three digits could be either separator, and is refused."""
-    typed = re.fullmatch(r"(\d{1,9}(?:\.\d+|,\d{1,2})?)\s*(g|kg)?", text.strip().lower())
-    grams = float(typed[1].replace(",", ".")) * (1000 if typed[2] == "kg" else 1) if typed else 0
-    if not grams:
-        raise InputError(f'"{text}" is not a weight. Write grams or kilograms, as 412.5 or 1.2kg.')
-    return round(grams, 6)
 
 
 def _unit(typed: str, before: Subject, limits: dict[str, Any]) -> str:

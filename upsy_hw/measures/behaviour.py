@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
+from upsy_hw.measures.ability.score import subjects_mean
 from upsy_hw.measures.estimate import Estimate, Floats, Mask, UnsupportedError
 from upsy_hw.measures.intervals import median
 from upsy_hw.measures.items import Items
-from upsy_hw.measures.score import subjects_mean
 
 PERCENTILES = (5, 25, 50, 75, 95)
 

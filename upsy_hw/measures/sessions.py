@@ -6,7 +6,7 @@ from os.path import commonpath
 from typing import Any, NamedTuple, Self, TypeVar
 
 from upsy_hw.measures.items import GIVEN, subject_of
-from upsy_hw.measures.weber import graded_by_ratio
+from upsy_hw.measures.psychophysics.weber import graded_by_ratio
 from upsy_hw.records.folder import Record
 
 T = TypeVar("T")

@@ -8,16 +8,18 @@ from typing import Annotated, Any
 import numpy as np
 from msgspec import Meta, Struct
 
-from upsy_hw.measures import abilities, behaviour, fits, learning, reliability, sessions
-from upsy_hw.measures.curve import Curve
+from upsy_hw.config.settings import configure
+from upsy_hw.measures import behaviour, sessions
+from upsy_hw.measures.ability import fits, learning, reliability
+from upsy_hw.measures.ability import relations as abilities
+from upsy_hw.measures.ability.curve import Curve
+from upsy_hw.measures.ability.indicators import measure_indicators, why_no_shape
+from upsy_hw.measures.ability.score import ability, subject_scores
 from upsy_hw.measures.estimate import Findings
-from upsy_hw.measures.indicators import measure_indicators, why_no_shape
 from upsy_hw.measures.items import Items, subject_of
-from upsy_hw.measures.score import ability, subject_scores
-from upsy_hw.measures.weber import measure_weber
+from upsy_hw.measures.psychophysics.weber import measure_weber
 from upsy_hw.model.errors import unknown
 from upsy_hw.records.folder import Record
-from upsy_hw.settings import configure
 
 Summary = dict[str, Any]
 

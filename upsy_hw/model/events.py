@@ -69,6 +69,8 @@ class Paid(Message):
     id: int
     fate: Literal["paid", "refused", "jammed", "unknown"]
     seat: int = 0
+    given: float = 0.0
+    """Of a `refused` reward, the part that came out before it was cut short."""
 
 
 class Fault(Message):

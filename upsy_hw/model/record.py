@@ -77,6 +77,8 @@ class Manifest(Struct, frozen=True, kw_only=True):
     """The subject's seconds in one of the task's (Definition 6). The log is in the subject's."""
     origin: dict[str, Any] = {}
     """Where the items came from if they were not drawn: `import`, `yoke` or `schedule`."""
+    no_limits: bool = False
+    """Whether `--no-limits` let a real dispenser be used with no reward limit."""
 
 
 class ItemStarted(Message):

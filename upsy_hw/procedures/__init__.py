@@ -2,10 +2,10 @@
 
 from importlib import import_module
 
+from upsy_hw.config.settings import configure, split_spec
 from upsy_hw.model.errors import InputError, UpsyError, task_fault, unknown
 from upsy_hw.model.procedure import Plan, Procedure
 from upsy_hw.procedures.interfaces import BestInterface
-from upsy_hw.settings import configure, split_spec
 
 PROCEDURES = ("fixed", "adaptive", "staircase", "anytime")
 """Each is a module here with `Settings` and `make(settings, plan)`, imported only when named."""

@@ -8,9 +8,9 @@ import numpy as np
 from msgspec import Struct
 from scipy.special import expit
 
+from upsy_hw.measures.ability.posterior import Posterior, evidence
 from upsy_hw.measures.estimate import Floats
-from upsy_hw.measures.posterior import Posterior, evidence
-from upsy_hw.measures.weber import (
+from upsy_hw.measures.psychophysics.weber import (
     PRIOR_LOG_MASS,
     PRIOR_LOG_W,
     error_rate,

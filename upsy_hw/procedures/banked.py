@@ -7,17 +7,17 @@ import msgspec
 import numpy as np
 from msgspec import Meta, Struct
 
+from upsy_hw.config.settings import read_text, refuse_newer
+from upsy_hw.measures.ability.posterior import Posterior, evidence
 from upsy_hw.measures.estimate import estimate
 from upsy_hw.measures.intervals import z_quantile
-from upsy_hw.measures.irt import BANK_VERSION, success
-from upsy_hw.measures.posterior import Posterior, evidence
+from upsy_hw.measures.irt.model import BANK_VERSION, success
 from upsy_hw.model.errors import InputError
 from upsy_hw.model.procedure import Choice, Plan
 from upsy_hw.model.record import Ending, ItemEnded
 from upsy_hw.model.task import stream
 from upsy_hw.procedures.base import OPEN_ENDED_SESSIONS, Base, happened
 from upsy_hw.procedures.ladder import item_with, mixed
-from upsy_hw.settings import read_text, refuse_newer
 
 MAX_BANK_BYTES = 200_000_000
 

@@ -8,8 +8,8 @@ from upsy_hw.model.procedure import Choice, Plan
 from upsy_hw.model.task import stream
 from upsy_hw.procedures.given import Given
 from upsy_hw.procedures.ladder import item_with
-from upsy_hw.records.column import Column
-from upsy_hw.records.table import heading_key, read_table
+from upsy_hw.tables.column import Column
+from upsy_hw.tables.sheet import heading_key, read_table
 
 MAX_ITEMS = 100_000
 

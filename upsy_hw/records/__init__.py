@@ -1,1 +1,1 @@
-"""The session folder, and tables into and out of it."""
+"""The session folder, and the tables that are read from it."""

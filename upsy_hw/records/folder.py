@@ -8,14 +8,13 @@ from pathlib import Path
 
 import msgspec
 
+from upsy_hw.config.files import DRAFT_PREFIX
+from upsy_hw.config.settings import read_text, refuse_newer
 from upsy_hw.model.errors import InputError
 from upsy_hw.model.record import FORMAT_VERSION, Entry, ItemEnded, Manifest, SessionEnded
-from upsy_hw.settings import read_text, refuse_newer
 
 MANIFEST = "manifest.json"
 LOG = "log.jsonl"
-DRAFT_PREFIX = ".upsy-"
-"""Begins the name of a folder that is still being filled, and may have been left half done."""
 MAX_MANIFEST_BYTES = 16_000_000
 MAX_LINE_BYTES = 2_000_000
 

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from upsy_hw.measures.compare import wording
 from upsy_hw.measures.compare.comparison import Comparison, Json, own_mean
 from upsy_hw.measures.compare.groups import Sample
+from upsy_hw.reports import comparison_wording as wording
 from upsy_hw.reports import drawing
 from upsy_hw.reports.drawing import Plot
 from upsy_hw.reports.html import render_page

@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from upsy_hw.measures import fits
-from upsy_hw.measures.curve import Curve
+from upsy_hw.measures.ability import fits
+from upsy_hw.measures.ability.curve import Curve
+from upsy_hw.measures.ability.indicators import weber_model, why_no_shape
 from upsy_hw.measures.estimate import Floats
-from upsy_hw.measures.indicators import weber_model, why_no_shape
 from upsy_hw.measures.items import Items
-from upsy_hw.measures.weber import error_rate, graded_by_ratio, ratio_contrast
+from upsy_hw.measures.psychophysics.weber import error_rate, graded_by_ratio, ratio_contrast
 from upsy_hw.reports import drawing
 from upsy_hw.reports.drawing import GREY, Plot
 from upsy_hw.reports.series import Series

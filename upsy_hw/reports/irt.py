@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from upsy_hw.measures import glossary, irt
 from upsy_hw.measures.intervals import z_quantile
-from upsy_hw.reports import drawing
+from upsy_hw.measures.irt import model as irt
+from upsy_hw.reports import drawing, glossary
 from upsy_hw.reports.drawing import COLOURS, GREY, Plot
 from upsy_hw.reports.html import render_page, write_figures
 

@@ -6,14 +6,14 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from upsy_hw.measures import abilities, glossary
-from upsy_hw.measures.glossary import TERMS
+from upsy_hw.measures.ability import relations as abilities
 from upsy_hw.measures.sessions import by_class
 from upsy_hw.measures.summary import check_request, of_class
 from upsy_hw.model.record import TaskInfo
 from upsy_hw.records.folder import Record
-from upsy_hw.reports import curves, plots, populations
+from upsy_hw.reports import curves, glossary, plots, populations
 from upsy_hw.reports.drawing import Plot, house_style
+from upsy_hw.reports.glossary import TERMS
 from upsy_hw.reports.html import render_page, write_figures
 from upsy_hw.reports.series import Series, side_by_side
 

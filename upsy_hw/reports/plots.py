@@ -6,10 +6,10 @@ import numpy as np
 from matplotlib.ticker import MaxNLocator
 
 from upsy_hw.measures.behaviour import latencies_s
-from upsy_hw.measures.glossary import TERMS
 from upsy_hw.measures.items import GIVEN
 from upsy_hw.reports import drawing
 from upsy_hw.reports.drawing import GREY, Plot
+from upsy_hw.reports.glossary import TERMS
 from upsy_hw.reports.series import Series
 
 MAX_TRACKED = 1000

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from upsy_hw.measures.ability.score import subject_scores
 from upsy_hw.measures.estimate import Estimate
-from upsy_hw.measures.score import subject_scores
 from upsy_hw.reports import drawing
 from upsy_hw.reports.drawing import Plot
 from upsy_hw.reports.series import Series

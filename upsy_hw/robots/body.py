@@ -9,8 +9,8 @@ import numpy as np
 from msgspec import Meta, Struct, structs
 from numpy.typing import ArrayLike, NDArray
 
+from upsy_hw.config.settings import configure, parse_toml, read_text, refuse_newer
 from upsy_hw.model.errors import InputError, unknown
-from upsy_hw.settings import configure, parse_toml, read_text, refuse_newer
 
 ROBOT_VERSION = 1
 

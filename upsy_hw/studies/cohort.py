@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from upsy_hw.api import make_options, run_all
+from upsy_hw.api.running import make_options, run_all
 from upsy_hw.model.task import stream
 
 TYPICAL_W = {"simulated coarse": 0.6, "simulated fine": 0.25}

@@ -12,12 +12,12 @@ from typing import Any
 import msgspec
 from msgspec import Struct, structs
 
-from upsy_hw.api import plan_sessions
+from upsy_hw.api.running import plan_sessions
+from upsy_hw.config.options import Options
+from upsy_hw.config.settings import configure, parse_toml, read_text, refuse_newer, split_pairs
 from upsy_hw.model.errors import InputError, unknown
-from upsy_hw.options import Options
 from upsy_hw.records.names import FolderNames
-from upsy_hw.seating import seat_subjects
-from upsy_hw.settings import configure, parse_toml, read_text, refuse_newer, split_pairs
+from upsy_hw.session.seating import seat_subjects
 from upsy_hw.tasks import load_task
 
 STUDY_VERSION = 1

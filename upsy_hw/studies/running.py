@@ -15,9 +15,9 @@ from zipfile import ZipFile
 from filelock import FileLock, Timeout
 from msgspec import Struct
 
+from upsy_hw.config.files import DRAFT_PREFIX, replacing
 from upsy_hw.model.errors import FaultError, InputError, UpsyError, describe, needs_extra
-from upsy_hw.records.export import replacing
-from upsy_hw.records.folder import DRAFT_PREFIX, Record
+from upsy_hw.records.folder import Record
 from upsy_hw.records.writer import refuse_existing
 from upsy_hw.studies.design import Job
 from upsy_hw.studies.worker import run_job

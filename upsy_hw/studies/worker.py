@@ -9,7 +9,7 @@ from zipfile import ZipFile
 
 from msgspec import structs
 
-from upsy_hw.api import run_planned
+from upsy_hw.api.running import run_planned
 from upsy_hw.records.folder import MANIFEST
 from upsy_hw.studies.design import SPECS, Job
 

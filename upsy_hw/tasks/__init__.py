@@ -6,10 +6,10 @@ from importlib import import_module
 from pkgutil import iter_modules
 from typing import Any
 
+from upsy_hw.config.settings import configure
+from upsy_hw.config.usercode import is_file_spec, load_object
 from upsy_hw.model.errors import InputError, unknown
 from upsy_hw.model.task import TaskClass
-from upsy_hw.settings import configure
-from upsy_hw.usercode import is_file_spec, load_object
 
 _REQUIRED = ("name", "item_type", "needs", "sample", "difficulty", "play")
 

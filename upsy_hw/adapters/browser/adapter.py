@@ -11,13 +11,13 @@ from msgspec import Meta, Struct
 
 from upsy_hw.adapters.browser.link import Arrival, PageLink, Report
 from upsy_hw.adapters.browser.web import LOOPBACK, new_token, wall_of
-from upsy_hw.home import home
+from upsy_hw.config.home import home
+from upsy_hw.config.settings import configure
 from upsy_hw.model.adapter import STEP_BUDGET_S, Adapter, Setup, Source
 from upsy_hw.model.errors import InputError
 from upsy_hw.model.events import Command, Event, Fault, Note, Onset, Paid, Pressed, Reached, Show
 from upsy_hw.model.rig import Rig
 from upsy_hw.model.time import to_ns
-from upsy_hw.settings import configure
 
 NS_PER_MS = 1_000_000
 SILENCE_NS = to_ns(5)

@@ -12,11 +12,11 @@ from msgspec.structs import replace
 from upsy_hw.adapters.camera.film import TIMES, VIDEO, Film
 from upsy_hw.adapters.camera.regions import Region, Sensitivity
 from upsy_hw.adapters.camera.sources import Frame, Recording, open_camera
+from upsy_hw.config.settings import configure, split_pairs
 from upsy_hw.model.adapter import STEP_BUDGET_S, Adapter, Setup
 from upsy_hw.model.errors import InputError, unknown
 from upsy_hw.model.events import Command, Event, Fault, Note, Onset, Pressed, Reached, Show
 from upsy_hw.model.time import to_ns
-from upsy_hw.settings import configure, split_pairs
 
 BLIND_NS = to_ns(0.5)
 """A gap in the pictures as long as this could hide a whole visit to a region."""

@@ -14,11 +14,11 @@ from upsy_hw.adapters.emulator.server import Server
 from upsy_hw.adapters.emulator.subject import Finger, Subject
 from upsy_hw.adapters.serial.adapter import SerialAdapter
 from upsy_hw.adapters.serial.port import Port, SerialPort
+from upsy_hw.config.settings import configure
 from upsy_hw.model.adapter import Setup, Source
 from upsy_hw.model.errors import FaultError, InputError
 from upsy_hw.model.events import Command, Event
 from upsy_hw.model.time import to_ns, to_s
-from upsy_hw.settings import configure
 
 
 class Settings(Struct, frozen=True, forbid_unknown_fields=True):

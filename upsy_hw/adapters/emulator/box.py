@@ -9,9 +9,9 @@ from upsy_hw.adapters.emulator.chip import SERIAL, Chip
 from upsy_hw.adapters.emulator.drivers import Chain, Matrices
 from upsy_hw.adapters.emulator.subject import Subject
 from upsy_hw.adapters.serial.flash import image_path
+from upsy_hw.hardware.wiring import LightMap, board_type, light_places, pin_name
 from upsy_hw.model.rig import Output, Pin, Rig
 from upsy_hw.model.time import to_ns
-from upsy_hw.model.wiring import Picture, board_type, light_places, pin_name
 
 SETTLE_NS = to_ns(150e-6)
 """A frame is whole once the lights' pins have been still for this long."""
@@ -43,7 +43,7 @@ class Box:
         self._changed_ns = self._tone_edge_ns = 0
         self._look_ns: int | None = None
         self._plain = self._lights = self._seen = 0
-        self._picture = picture = Picture.of(rig)
+        self._picture = picture = LightMap.of(rig)
         self._chain, self._matrices = Chain(picture.registers), Matrices(picture.matrices)
         self._chain_bit, self._matrix_bit = picture.bit("Q0"), picture.bit("M0")
         self._panels = {

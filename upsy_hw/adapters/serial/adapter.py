@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from upsy_hw.adapters.serial.clock import Clock
 from upsy_hw.adapters.serial.link import Link, LinkLostError, establish
 from upsy_hw.adapters.serial.port import Port
-from upsy_hw.adapters.serial.scribe import Scribe
+from upsy_hw.adapters.serial.translator import BoardTranslator
 from upsy_hw.model.adapter import STEP_BUDGET_S, Source
 from upsy_hw.model.errors import InputError
 from upsy_hw.model.events import Command, Event, Fault, Note, Pressed, Reached
@@ -28,9 +28,9 @@ class SerialAdapter:
     def __init__(self, rig: Rig, port: Port, seed: int = 0) -> None:
         self._rig, self._port = rig, port
         try:
-            self._scribe = Scribe(rig)
+            self._translator = BoardTranslator(rig)
             # Whether the board takes this rig is found out before anything is recorded.
-            trial = establish(port, self._scribe.layout)
+            trial = establish(port, self._translator.layout)
         except BaseException:
             port.close()
             raise
@@ -52,9 +52,9 @@ class SerialAdapter:
         if not self._started:
             self._begin()
         for command in commands:
-            self._scribe.accept(command)
+            self._translator.accept(command)
         if self._interrupted:
-            self._scribe.show_again()
+            self._translator.show_again()
         events: list[Event] = []
         reached: list[Event] = []
         self._attend(until_ns, wait=not self._heard)
@@ -89,7 +89,7 @@ class SerialAdapter:
         return events
 
     def _begin(self) -> None:
-        self._started, self._link = True, Link(self._port, self._scribe.layout)
+        self._started, self._link = True, Link(self._port, self._translator.layout)
         self._allow_recovery()
 
     def _allow_recovery(self) -> None:
@@ -111,13 +111,13 @@ class SerialAdapter:
 
     def _converse(self, link: Link, until_ns: int, wait: bool) -> None:
         assert link.clock
-        for order in self._scribe.orders():
+        for order in self._translator.orders():
             link.send(order)
         now_ns = self._port.now_ns()
         wake_ns = now_ns + _WAKE_NS
         if self._rig.sync:
             if now_ns >= self._sync_ns:
-                link.send(self._scribe.layout.pulse("sync", 1))
+                link.send(self._translator.layout.pulse("sync", 1))
                 self._plan_sync()
             wake_ns = min(wake_ns, self._sync_ns)
         if not wait:
@@ -125,7 +125,7 @@ class SerialAdapter:
             return
         for report in link.exchange(wake_ns, link.clock.host_ns(until_ns - self._origin_ns)):
             self._heard_ns = self._origin_ns + report.elapsed_ns
-            self._heard.extend(self._scribe.hear(report, self._heard_ns))
+            self._heard.extend(self._translator.hear(report, self._heard_ns))
         if self._heard_ns >= self._health_ns:
             self._note_health(link, link.clock)
 
@@ -169,7 +169,7 @@ class SerialAdapter:
             self._ready, self._loss = False, _reason(error)
             self._heard_at_host_ns = link.clock.host_ns(self._heard_ns - self._origin_ns)
             self._allow_recovery()
-            self._heard.extend(self._scribe.lose(self._heard_ns))
+            self._heard.extend(self._translator.lose(self._heard_ns))
             self._heard.append(Fault(self._heard_ns, f"The board was lost: {self._loss}."))
 
     def _reopen(self) -> None:
@@ -179,12 +179,12 @@ class SerialAdapter:
                 f"The board at {self._port.name} was lost ({self._loss}) and not found again in "
                 f"{self._rig.board.recover_s:g} s. Check its cable and its power."
             )
-            self._heard.extend(self._scribe.give_up(self._heard_ns))
+            self._heard.extend(self._translator.give_up(self._heard_ns))
             self._heard.append(Fault(self._heard_ns, reason, fatal=True))
             return
         self._port.sleep(self._reopen_ns)
         self._port.reopen()
-        self._link = Link(self._port, self._scribe.layout, self._port.bootloader_ns)
+        self._link = Link(self._port, self._translator.layout, self._port.bootloader_ns)
 
 
 def _reason(error: Exception) -> str:

@@ -6,8 +6,8 @@ import sys
 from importlib.resources import files
 from pathlib import Path
 
+from upsy_hw.hardware.wiring import BoardType
 from upsy_hw.model.errors import FaultError, InputError
-from upsy_hw.model.wiring import BoardType
 
 _PROGRAMMERS = {"uno": "arduino", "mega": "wiring"}
 _LIMIT_S = 120

@@ -4,10 +4,10 @@ import struct
 from collections.abc import Iterator
 from itertools import compress
 
-from upsy_hw.adapters.serial.protocol import ACTIVE_LOW, TICK_NS, Order, ToBoard, Trigger
+from upsy_hw.adapters.serial.protocol import ACTIVE_LOW, TICK_NS, BoardCommand, ToBoard, Trigger
+from upsy_hw.hardware.wiring import LightMap, board_type, light_places, pin_name
 from upsy_hw.model.events import Show
 from upsy_hw.model.rig import Output, Pin, Pulser, Reflex, Rig
-from upsy_hw.model.wiring import Picture, board_type, light_places, pin_name
 
 _TONE_TIMER_HZ = 250_000
 
@@ -18,7 +18,7 @@ class Layout:
         self.inputs = list(rig.inputs())
         self.outputs = list(rig.pulsers())
         self._rig = rig
-        self._picture = picture = Picture.of(rig)
+        self._picture = picture = LightMap.of(rig)
         self._size_bytes = picture.size_bytes
         self._lights = {
             name: [1 << picture.bit(place) for place in light_places(panel)]
@@ -28,7 +28,7 @@ class Layout:
             name: 1 << picture.bit(pin_name(button.lamp)) for name, button in rig.buttons.items()
         }
 
-    def show(self, frame: Show) -> Order:
+    def show(self, frame: Show) -> BoardCommand:
         lit = picture = 0
         for name in frame.lit:
             lit |= 1 << self.inputs.index(name)
@@ -37,10 +37,10 @@ class Layout:
             picture |= sum(compress(self._lights[name], lights))
         return ToBoard.SHOW, (picture << 16 | lit).to_bytes(2 + self._size_bytes, "little")
 
-    def pulse(self, output: str, pulses: int) -> Order:
+    def pulse(self, output: str, pulses: int) -> BoardCommand:
         return ToBoard.PULSE, bytes([self.outputs.index(output), pulses])
 
-    def set_up(self) -> Iterator[Order]:
+    def set_up(self) -> Iterator[BoardCommand]:
         rig, picture, code = self._rig, self._picture, self._code
         for pulser in rig.pulsers().values():
             yield self._add_output(pulser)
@@ -62,7 +62,7 @@ class Layout:
     def _code(self, pin: Pin | None, active_low: bool = False) -> int:
         return self.board.pins[pin_name(pin)] | (ACTIVE_LOW if active_low else 0)
 
-    def _add_output(self, pulser: Pulser) -> Order:
+    def _add_output(self, pulser: Pulser) -> BoardCommand:
         frequency_hz = pulser.frequency_hz if isinstance(pulser, Output) else None
         return ToBoard.ADD_OUTPUT, struct.pack(
             "<BIIHB?",

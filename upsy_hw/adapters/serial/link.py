@@ -9,7 +9,7 @@ from upsy_hw.adapters.serial import protocol
 from upsy_hw.adapters.serial.clock import Clock
 from upsy_hw.adapters.serial.layout import Layout
 from upsy_hw.adapters.serial.port import Port
-from upsy_hw.adapters.serial.protocol import HEADER_BYTES, Order, ToBoard, ToHost, encode
+from upsy_hw.adapters.serial.protocol import HEADER_BYTES, BoardCommand, ToBoard, ToHost, encode
 from upsy_hw.model.errors import InputError
 from upsy_hw.model.time import to_ns
 
@@ -73,7 +73,7 @@ class Link:
         """Packets that either end threw away."""
         return self._decoder.damaged + self._damaged_at_board
 
-    def send(self, order: Order) -> None:
+    def send(self, order: BoardCommand) -> None:
         self._unconfirmed.append(order)
 
     def transmit(self) -> None:

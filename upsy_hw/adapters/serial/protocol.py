@@ -56,7 +56,7 @@ GREETING_BODY = struct.Struct("<BBIHBI")
 STATUS_BODY = struct.Struct("<BIHH")
 EVENT_BODY = struct.Struct("<BI")
 
-Order = tuple[ToBoard, bytes]
+BoardCommand = tuple[ToBoard, bytes]
 """A command to the board: its type and its body."""
 
 

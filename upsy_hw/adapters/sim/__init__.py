@@ -3,8 +3,8 @@
 from upsy_hw.adapters.sim.conditions import SimOptions
 from upsy_hw.adapters.sim.lockstep import SimAdapter
 from upsy_hw.adapters.sim.simulation import Simulation
+from upsy_hw.config.settings import configure
 from upsy_hw.model.adapter import Adapter, Setup
-from upsy_hw.settings import configure
 
 
 def connect(setup: Setup) -> Adapter:

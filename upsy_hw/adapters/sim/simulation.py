@@ -14,14 +14,14 @@ from upsy_hw.adapters.sim.conditions import SimOptions
 from upsy_hw.adapters.sim.driver import Driver
 from upsy_hw.adapters.sim.video import Film
 from upsy_hw.adapters.sim.world import STEP_NS, World
+from upsy_hw.config.settings import split_spec
+from upsy_hw.config.usercode import construct, is_file_spec, load_object
 from upsy_hw.model.adapter import Setup
 from upsy_hw.model.errors import FaultError, InputError
 from upsy_hw.model.rig import Rig
 from upsy_hw.model.time import to_ns, to_s
 from upsy_hw.robots.body import Body, Controller
 from upsy_hw.robots.pilot import Clock, Pilot
-from upsy_hw.settings import split_spec
-from upsy_hw.usercode import construct, is_file_spec, load_object
 
 COMPUTE_FILE = "compute.jsonl"
 """Apart from the log, because it is the one thing that a seed does not reproduce."""

@@ -7,6 +7,7 @@ from typing import Annotated, Any, TypeVar
 import numpy as np
 from msgspec import Meta, Struct
 
+from upsy_hw.measures.ability.score import subjects_mean
 from upsy_hw.measures.compare import cautions
 from upsy_hw.measures.compare.agreement import agreement
 from upsy_hw.measures.compare.difference import (
@@ -28,9 +29,8 @@ from upsy_hw.measures.compare.inference import holm
 from upsy_hw.measures.estimate import Estimate, Findings, UnsupportedError
 from upsy_hw.measures.intervals import ALPHA, Design
 from upsy_hw.measures.items import Items
-from upsy_hw.measures.score import subjects_mean
+from upsy_hw.measures.psychophysics.weber import measure_weber
 from upsy_hw.measures.sessions import by_class
-from upsy_hw.measures.weber import measure_weber
 from upsy_hw.model.errors import InputError
 from upsy_hw.records.folder import Record
 

@@ -1,0 +1,1 @@
+"""Emulated rigs and simulated subjects, which the tests and the benchmarks share."""

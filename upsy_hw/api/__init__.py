@@ -1,0 +1,1 @@
+"""The functions that `upsy_hw` offers to programs and notebooks. The commands call them too."""

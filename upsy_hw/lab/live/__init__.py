@@ -1,0 +1,1 @@
+"""Watching and steering sessions as they run."""

@@ -1,0 +1,83 @@
+"""The MQTT broker that `--mqtt` names."""
+
+import os
+import re
+import ssl
+from urllib.parse import unquote, urlsplit
+
+from msgspec import Struct
+
+from upsy_hw.config.settings import configure, split_pairs
+from upsy_hw.model.errors import InputError
+
+PASSWORD_VARIABLE = "UPSY_MQTT_PASSWORD"
+PORTS = {"mqtt": 1883, "mqtts": 8883}
+
+
+class _Settings(Struct, frozen=True, forbid_unknown_fields=True):
+    commands: bool = False
+    station: str = ""
+    ca: str | None = None
+    cert: str | None = None
+    key: str | None = None
+
+
+class Broker(Struct, frozen=True, kw_only=True):
+    host: str
+    port: int
+    username: str | None
+    password: str | None
+    tls: ssl.SSLContext | None
+    prefix: str
+    station: str
+    commands: bool
+
+    def topic_of(self, station: str) -> str:
+        """A name is made one level of a topic, so that it cannot be a wildcard."""
+        level = re.sub(r"[^\w.-]", "-", self.station or station)
+        return f"{self.prefix}/{level}"
+
+
+def parse_broker(spec: str) -> Broker:
+    """`[mqtt[s]://][USER[:PASSWORD]@]HOST[:PORT][/PREFIX][,KEY=VALUE...]`"""
+    address, *pairs = re.split(r",(?=\s*\w+\s*=)", spec.strip())
+    settings = configure(_Settings, split_pairs(pairs), "--mqtt")
+    try:
+        url = urlsplit(address if "://" in address else f"mqtt://{address}")
+        prefix = url.path.strip("/") or "upsy"
+        if url.scheme not in PORTS or not url.hostname or re.search(r"[?#]", address):
+            raise ValueError
+        if not re.fullmatch(r"[\w./ -]{1,200}", prefix):
+            raise ValueError
+        url.hostname.encode("idna")
+        port = url.port or PORTS[url.scheme]
+    except ValueError as error:
+        raise InputError(
+            "--mqtt cannot be read. Write it as mqtt://USER@HOST:PORT/PREFIX,KEY=VALUE, "
+            "where only the host is needed. For TLS, begin with mqtts://."
+        ) from error
+    if url.scheme == "mqtt" and (settings.ca or settings.cert or settings.key):
+        raise InputError("--mqtt: certificates are for TLS. Begin the address with mqtts://.")
+    return Broker(
+        host=url.hostname,
+        port=port,
+        username=unquote(url.username) if url.username else None,
+        password=unquote(url.password) if url.password else os.environ.get(PASSWORD_VARIABLE),
+        tls=_tls(settings) if url.scheme == "mqtts" else None,
+        prefix=prefix,
+        station=settings.station,
+        commands=settings.commands,
+    )
+
+
+def _tls(settings: _Settings) -> ssl.SSLContext:
+    try:
+        context = ssl.create_default_context(cafile=settings.ca)
+        if settings.cert:
+            context.load_cert_chain(settings.cert, settings.key)
+    except OSError as error:
+        named = ", ".join(filter(None, (settings.ca, settings.cert, settings.key)))
+        raise InputError(
+            f"--mqtt: cannot use {named}: {error.strerror}. Give PEM files."
+        ) from error
+    return context

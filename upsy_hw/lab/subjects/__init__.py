@@ -1,0 +1,1 @@
+"""The lab's subjects: their files, limits, rewards and history."""

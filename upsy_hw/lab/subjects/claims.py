@@ -1,0 +1,49 @@
+"""One session at a time for a rig or a subject. The system frees a claim when its process ends."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from hashlib import sha256
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from upsy_hw.config.home import home
+from upsy_hw.lab.subjects.history import now
+from upsy_hw.model.errors import InputError
+
+
+@contextmanager
+def claim(kind: str, name: str) -> Iterator[None]:
+    path = home() / "claims" / f"{kind}-{sha256(name.casefold().encode()).hexdigest()[:16]}"
+    lock = FileLock(path.with_suffix(".lock"), blocking=False)
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        lock.acquire()
+        path.write_text(f"process {os.getpid()}, since {now():%H:%M}")
+    except Timeout as error:
+        raise InputError(
+            f'The {kind} "{name}" is in another session{_holder(path)}. '
+            "Wait for it to end, or stop it from: upsy watch"
+        ) from error
+    except OSError as error:
+        raise InputError(
+            f"Cannot write {path}: {error.strerror}. Set UPSY_HOME to a folder of your own."
+        ) from error
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def port_name(port: str) -> str:
+    """One name for a port, however it was reached: a device has links by id and by path."""
+    if Path(port).exists():
+        return str(Path(port).resolve())
+    return port.replace("//localhost:", "//127.0.0.1:").partition("?")[0]
+
+
+def _holder(path: Path) -> str:
+    with suppress(OSError):
+        return f" ({path.read_text()})"
+    return ""

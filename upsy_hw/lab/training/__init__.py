@@ -1,0 +1,1 @@
+"""Training in stages, from the first reward to the test."""

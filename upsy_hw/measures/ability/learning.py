@@ -1,0 +1,114 @@
+"""Change with practice: the learning curve, items to criterion, and potential (section 6.4)."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from math import ceil
+from typing import Any
+
+import numpy as np
+from scipy.special import bdtrc
+
+from upsy_hw.measures.ability.score import ability, population_weights, subject_scores, t_half_width
+from upsy_hw.measures.estimate import Estimate, Findings, UnsupportedError, estimate
+from upsy_hw.measures.items import Items
+
+MAX_BLOCKS = 12
+
+
+def learning_curve(items: Items, window: int) -> list[dict[str, Any]]:
+    """Ψ in successive blocks of each subject's items. A block is a whole number of windows."""
+    ordinal = items.ordinal
+    longest = int(ordinal.max(initial=-1)) + 1
+    size = window * max(1, ceil(longest / window / MAX_BLOCKS))
+    blocks = []
+    for first in range(0, longest, size):
+        block = items.where((ordinal >= first) & (ordinal < first + size))
+        with suppress(UnsupportedError):
+            found = ability(block)
+            blocks.append(
+                {
+                    "first_item": first + 1,
+                    "last_item": min(first + size, longest),
+                    "subjects": len(np.unique(block.subject)),
+                    "value": found["value"],
+                    "low": found["low"],
+                    "high": found["high"],
+                }
+            )
+    return blocks
+
+
+def items_to_criterion(items: Items, share: float, window: int) -> dict[str, Any] | None:
+    """When each subject first had `share` of `window` items right. Ties are passed over.
+
+    `by_chance` bounds the probability that guessing would have done so as soon as the median
+    subject, since a long enough session meets any criterion. A timed item is neither right nor
+    wrong, so its class has none.
+    """
+    if items.task.timed:
+        return None
+    decided = (items.score != 0) | ~items.answered
+    subject, met_at = items.subject[decided], items.ordinal[decided] + 1
+    needed = ceil(share * window - 1e-9)
+    right = np.r_[0, np.cumsum(items.score[decided] > 0)]
+    last = np.arange(window - 1, len(subject))
+    whole = subject[last] == subject[last + 1 - window]
+    met = last[whole & (right[last + 1] - right[last + 1 - window] >= needed)]
+    reached, first = np.unique(subject[met], return_index=True)
+    taken = np.full(len(items.names), np.inf)
+    taken[reached] = met_at[met[first]]
+    typical = float(np.median(taken))
+    bottom, top = items.bounds
+    lucky = bdtrc(needed - 1, window, np.clip(-bottom / (top - bottom), 0, 1))
+    known = typical < np.inf
+    return {
+        "share": share,
+        "window": window,
+        "reached": len(reached),
+        "items": typical if known else None,
+        "by_chance": float(min(1, (typical - window + 1) * lucky)) if known else None,
+    }
+
+
+def change(before: Items, after: Items, shares: Mapping[str, float] | None = None) -> Estimate:
+    """Ψ after less Ψ before, within each subject that has both."""
+    gains = subject_scores(after) - subject_scores(before)
+    both = ~np.isnan(gains)
+    if not both.any():
+        raise UnsupportedError("no subject has items both before and after")
+    early, late = (ability(part.where(both[part.subject]), shares) for part in (before, after))
+    value, subjects = late["value"] - early["value"], both.sum()
+    if subjects > 1 and np.ptp(gains[both]) > 0:
+        half = t_half_width(gains[both], population_weights(after, shares)[both])
+        method = f"difference within {subjects} subjects, t interval"
+        return estimate(value, (value - half, value + half), method)
+    down = np.hypot(late["value"] - late["low"], early["high"] - early["value"])
+    up = np.hypot(late["high"] - late["value"], early["value"] - early["low"])
+    return estimate(value, (value - down, value + up), "difference, Newcombe's interval")
+
+
+def drift(items: Items) -> list[str]:
+    """A warning if the second half of each subject's items went clearly unlike the first."""
+    late = 2 * items.ordinal >= np.bincount(items.subject)[items.subject]
+    with suppress(UnsupportedError):
+        found = change(items.where(~late), items.where(late))
+        if found["low"] > 0 or found["high"] < 0:
+            return [
+                f"The score changed by {found['value']:+.2f} from the first half of the items to "
+                "the second. Every estimate is an average over the items so far."
+            ]
+    return []
+
+
+def measure_potential(
+    items: Items, findings: Findings, life: int, window: int, shares: Mapping[str, float] | None
+) -> None:
+    """Ability after a training life of `life` items, beside that over the first `window`."""
+    ordinal = items.ordinal
+    before, after = items.where(ordinal < min(window, life)), items.where(ordinal >= life)
+    findings.attempt("before", lambda: ability(before, shares))
+    if not len(after):
+        findings.refuse("potential", "gain", reason=f"no subject has more than {life} items")
+        return
+    findings.attempt("potential", lambda: ability(after, shares))
+    findings.attempt("gain", lambda: change(before, after, shares))

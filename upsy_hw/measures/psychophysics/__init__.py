@@ -1,0 +1,1 @@
+"""Fits to how answers follow a stimulus."""

@@ -1,0 +1,1 @@
+"""One session from its options to its record: resolve, run and replay."""
