@@ -9,10 +9,11 @@ from harness.emulated_rig import edited_rig
 from tests.support import upsy, upsy_json
 from upsy_hw.config.home import home
 from upsy_hw.config.options import Options
+from upsy_hw.lab.register import register_subject
 from upsy_hw.lab.subjects.history import HISTORY, History, Weighed, remember
 from upsy_hw.lab.subjects.next_session import repeatable
 from upsy_hw.lab.subjects.profile import add_subject, change_subject, load_subject
-from upsy_hw.lab.subjects.weights import parse_weight, register_subject
+from upsy_hw.lab.subjects.weights import parse_weight
 from upsy_hw.model.errors import InputError
 from upsy_hw.records import journal
 from upsy_hw.records.folder import Record
