@@ -100,6 +100,7 @@ def sit(task, subject, procedure="fixed", items=100, seed=0, name="subject"):
             settings=task.settings(),
             score_range=task.score_range(),
             difficulty_range=task.difficulty_range(),
+            traits=task.traits(),
         ),
         subjects=[SubjectInfo(name=name)],
         interfaces=[InterfaceInfo(via="direct")],

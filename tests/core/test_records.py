@@ -45,8 +45,8 @@ def test_damage_within_a_log_is_named(folder, line, cause):
 
 
 def test_a_newer_format_is_refused_by_name(folder):
-    (folder / "manifest.json").write_text(json.dumps({"format": 2}))
-    assert "version 2 of the record format" in upsy("measure", folder, expect=2).stderr
+    (folder / "manifest.json").write_text(json.dumps({"format": 3}))
+    assert "version 3 of the record format" in upsy("measure", folder, expect=2).stderr
 
 
 def test_a_session_named_twice_is_found_once(folder):

@@ -6,12 +6,19 @@ from msgspec import Struct, json
 
 from upsy_hw.model.adapter import Source
 from upsy_hw.model.events import Command, Event, Message
+from upsy_hw.model.traits import Traits
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 Status = Literal["answered", "unanswered", "void", "stopped", "missing"]
 """`unanswered` ran out of time and counts as an item. These do not count: `void` was spoiled by
 a fault, `stopped` was cut off by the operator, and `missing` is an imported row with no answer."""
+
+GIVEN: tuple[Status, ...] = ("answered", "unanswered")
+"""The statuses of an item: it was given to the end, and so says something of the subject."""
+
+UNNAMED = "unnamed"
+"""In place of a name, for a living subject that was given none."""
 
 Ending = Literal["items", "minutes", "precision", "welfare", "stopped", "fault"]
 
@@ -24,11 +31,20 @@ class TaskInfo(Struct, frozen=True, kw_only=True, omit_defaults=True):
     score_range: tuple[float, float]
     difficulty_range: tuple[float, float] | None
     """None stands for an unbounded difficulty h, which is scaled by 1 − 2^−h."""
+    traits: Traits = Traits()
     file: str | None = None
     """`path:name`, for a user's own task."""
     sha256: str = ""
     source: str = ""
     """Kept for people to read. It is never run."""
+
+    @property
+    def chance(self) -> float:
+        """The probability of guessing right: as declared, or else that which would score 0."""
+        if self.traits.chance is not None:
+            return self.traits.chance
+        bottom, top = self.score_range
+        return min(max(-bottom / (top - bottom), 0.0), 1.0)
 
 
 class SubjectInfo(Struct, frozen=True, kw_only=True):
@@ -58,6 +74,7 @@ class ProcedureInfo(Struct, frozen=True):
 
 class Manifest(Struct, frozen=True, kw_only=True):
     format: int = FORMAT_VERSION
+    """As stored, even once an older record has been migrated on loading."""
     package: str
     started: str
     """ISO 8601, with the offset from UTC."""
@@ -116,6 +133,18 @@ class ItemEnded(Message):
     interface: int = 0
     chosen: dict[str, Any] = {}
     """What the procedure wants known about its choice."""
+    latencies_ns: tuple[int, ...] = ()
+    """Of each answer that is in `latency_ns`, if there were several."""
+
+    @property
+    def given(self) -> bool:
+        """Whether it is an item at all, unlike one that was void, stopped or missing."""
+        return self.status in GIVEN
+
+    @property
+    def counts(self) -> bool:
+        """Whether estimates may use it."""
+        return self.scored and self.status in GIVEN
 
 
 class OperatorAct(Message):

@@ -12,6 +12,7 @@ from upsy_hw.config.files import DRAFT_PREFIX
 from upsy_hw.config.settings import read_text, refuse_newer
 from upsy_hw.model.errors import InputError
 from upsy_hw.model.record import FORMAT_VERSION, Entry, ItemEnded, Manifest, SessionEnded
+from upsy_hw.records.migration import migrate
 
 MANIFEST = "manifest.json"
 LOG = "log.jsonl"
@@ -38,7 +39,7 @@ class Record:
         try:
             version = msgspec.json.decode(text, type=_Versioned).format
             refuse_newer("record format", version, FORMAT_VERSION, str(folder))
-            self.manifest = msgspec.json.decode(text, type=Manifest)
+            self.manifest = migrate(msgspec.json.decode(text, type=Manifest))
         except (msgspec.DecodeError, RecursionError) as error:
             raise InputError(f"{path} is not a session's manifest: {error}.") from error
 

@@ -10,6 +10,7 @@ from msgspec import Struct
 
 from upsy_hw.model.errors import InputError
 from upsy_hw.model.record import TaskInfo
+from upsy_hw.model.traits import Traits
 from upsy_hw.tables.column import TRUTH, Column, Floats, fold
 
 ROLES = {
@@ -117,6 +118,13 @@ def number_trials(roles: Roles, scoring: Scoring) -> Trials:
         ability="numerical discrimination",
         score_range=(-1.0, 1.0),
         difficulty_range=(0.0, 1.0),
+        traits=Traits(
+            chance=0.5,
+            magnitudes=("left", "right", "smaller", "larger"),
+            graded_by_ratio=True,
+            difficulty_label="smaller count / larger count",
+            draw_settings=("m", "n", "draw", "ties"),
+        ),
     )
     scores = np.where(answered, np.where(smaller < larger, 2 * correct - 1, 0.0), np.nan)
     ratios = np.divide(smaller, larger, out=np.ones_like(larger), where=larger != 0)
@@ -202,6 +210,13 @@ def table_trials(roles: Roles, scoring: Scoring) -> Trials:
         settings=settings,
         score_range=(wrong, 1.0),
         difficulty_range=(known[0], known[-1]),
+        traits=Traits(
+            chance=chance,
+            easier=scoring.easier or "lower",
+            levels=tuple(labels),
+            ordered=bool(scoring.levels) or not labels,
+            any_task=True,
+        ),
     )
     scores = np.where(correct == 0, wrong, correct)
     return Trials(task, scores, difficulties, parameters, [None] * len(scores), notes)

@@ -14,6 +14,7 @@ from msgspec import Struct
 
 from upsy_hw.model.agent import Agent, Observation, Press
 from upsy_hw.model.task import Needs, Stage
+from upsy_hw.model.traits import Traits
 from upsy_hw.tasks.delays import DelayTask
 from upsy_hw.tasks.turns import Seconds, TurnTaker
 
@@ -46,6 +47,9 @@ class Cooperation(DelayTask[Pull], frozen=True):
     def sample(self, random: Random) -> Pull:
         leader = {"subject": 0, "partner": 1, "either": random.randrange(2)}[self.delayed]
         return Pull(leader, random.choice(ROPES), self.draw_delay_s(random))
+
+    def traits(self) -> Traits:
+        return Traits(difficulty_label="the partner's delay, s")
 
     def difficulty(self, item: Pull) -> float:
         return item.delay_s

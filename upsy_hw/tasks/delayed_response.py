@@ -12,6 +12,7 @@ from msgspec import Struct
 
 from upsy_hw.model.agent import Agent, Observation
 from upsy_hw.model.task import Needs, Stage
+from upsy_hw.model.traits import Traits
 from upsy_hw.tasks.delays import DelayTask
 from upsy_hw.tasks.pictures import GRID, MARKER, SIDE
 from upsy_hw.tasks.turns import Seconds, TurnTaker
@@ -42,6 +43,9 @@ class DelayedResponse(DelayTask[Hiding], frozen=True):
 
     def sample(self, random: Random) -> Hiding:
         return Hiding(random.choice(PLACES), self.draw_delay_s(random))
+
+    def traits(self) -> Traits:
+        return Traits(chance=1 / 3, difficulty_label="delay, s")
 
     def difficulty(self, item: Hiding) -> float:
         return item.delay_s

@@ -13,6 +13,7 @@ from msgspec import Meta, Struct
 
 from upsy_hw.model.agent import Agent, Observation
 from upsy_hw.model.task import Needs, Stage, TaskClass
+from upsy_hw.model.traits import Traits
 from upsy_hw.tasks.graphs import Graph, draw_graph, phrases
 from upsy_hw.tasks.pictures import SIDE
 from upsy_hw.tasks.turns import (
@@ -79,6 +80,9 @@ class GoodEvil(TaskClass[Space], frozen=True):
         good, evil = random.sample(range(cells), 2)
         rivals = [(random.randrange(cells), random.randrange(2)) for _ in range(self.rivals)]
         return Space(graph, tuple(pattern), subject, good, evil, tuple(rivals))
+
+    def traits(self) -> Traits:
+        return Traits(difficulty_label="phrases in the pattern")
 
     def difficulty(self, item: Space) -> float:
         return min(phrases(item.pattern), MOST_PHRASES)

@@ -13,6 +13,7 @@ from msgspec import Struct
 from upsy_hw.model.agent import Agent, Observation
 from upsy_hw.model.events import Lights
 from upsy_hw.model.task import Needs, Stage
+from upsy_hw.model.traits import Traits
 from upsy_hw.tasks.delays import DelayTask
 from upsy_hw.tasks.pictures import GRID, MARKER, nearer_side, tiles, two_patterns
 from upsy_hw.tasks.turns import TurnTaker
@@ -39,6 +40,9 @@ class Matching(DelayTask[Match], frozen=True):
     def sample(self, random: Random) -> Match:
         sample, foil = two_patterns(random)
         return Match(sample, foil, random.choice(("left", "right")), self.draw_delay_s(random))
+
+    def traits(self) -> Traits:
+        return Traits(chance=0.5, difficulty_label="delay, s")
 
     def difficulty(self, item: Match) -> float:
         return item.delay_s

@@ -13,6 +13,7 @@ from msgspec import Meta, Struct
 
 from upsy_hw.model.agent import Agent, Observation
 from upsy_hw.model.task import Needs, Stage, TaskClass
+from upsy_hw.model.traits import Traits
 from upsy_hw.tasks.pictures import GRID, SIDE, Point, picture, points_of
 from upsy_hw.tasks.turns import Seconds, TurnTaker, time_limit_s
 
@@ -91,6 +92,9 @@ class Maze(TaskClass[Layout], frozen=True):
             if len(ends) >= 2:
                 goal, decoy = random.sample(ends, 2)
                 return Layout(doors, start, goal, decoy, route)
+
+    def traits(self) -> Traits:
+        return Traits(difficulty_label="steps in the shortest route")
 
     def difficulty(self, item: Layout) -> float:
         return item.route

@@ -1,6 +1,6 @@
 """Number comparison, the paper's Example 1: which of two panels has more lights on?"""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import product
 from math import comb
 from random import Random
@@ -11,10 +11,22 @@ from msgspec import Meta, Struct
 from upsy_hw.model.agent import Agent, Observation, Press
 from upsy_hw.model.events import Lights
 from upsy_hw.model.task import Needs, Stage, TaskClass
+from upsy_hw.model.traits import Traits
 from upsy_hw.tasks import dots
 from upsy_hw.tasks.pictures import GRID
 
 Size = Annotated[int, Meta(ge=1, le=256)]
+
+DIFFICULTY_LABELS = {
+    "size": "lights in both panels",
+    "smaller": "smaller count",
+    "ratio": "smaller count / larger count",
+}
+BRIGHTNESS = (
+    "brightness alone gives the answer: all lights are alike, so the panel with more is the "
+    "brighter. A good score does not show a sense of number. To rule that out, use "
+    "--set control=area."
+)
 
 
 class Panels(Struct, frozen=True):
@@ -78,6 +90,16 @@ class Number(TaskClass[Panels], frozen=True):
             return Needs({"left": None, "right": None}, buttons, hint="--set draw=lights")
         return Needs({"left": self.m, "right": self.n}, buttons, hint="a smaller --set m and n")
 
+    def traits(self) -> Traits:
+        return Traits(
+            chance=0.5,
+            magnitudes=("left", "right"),
+            graded_by_ratio=self.h == "ratio",
+            difficulty_label=DIFFICULTY_LABELS[self.h],
+            draw_settings=("m", "n", "draw", "ties"),
+            cautions={} if self.control in ("area", "all") else {"brightness": BRIGHTNESS},
+        )
+
     def sample(self, random: Random) -> Panels:
         while True:
             if self.control == "none":
@@ -140,6 +162,12 @@ class Number(TaskClass[Panels], frozen=True):
         else:
             left, right = random.sample((parameters["smaller"], parameters["larger"]), 2)
         return self._arrange(int(left), int(right), random)
+
+    def settings_to_hold(self, rows: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
+        """A table has counts but no panels, so these hold its largest. A control has its own."""
+        columns = ("left", "right", "larger")
+        largest = max((row[name] for row in rows for name in columns if name in row), default=0)
+        return dict.fromkeys("mn", int(largest)) if largest and self.control == "none" else {}
 
     def _arrange(self, left: int, right: int, random: Random) -> Panels:
         if self.control == "none":

@@ -7,6 +7,7 @@ from msgspec import Meta, Struct
 
 from upsy_hw.model.agent import Agent, Observation, Press
 from upsy_hw.model.task import Needs, Score, Stage, TaskClass
+from upsy_hw.model.traits import Traits
 
 
 class Signals(Struct, frozen=True):
@@ -55,6 +56,9 @@ class Reaction(TaskClass[Signals], frozen=True):
 
     def sample(self, random: Random) -> Signals:
         return Signals(random.getrandbits(48))
+
+    def traits(self) -> Traits:
+        return Traits(difficulty_label="signals a second")
 
     def difficulty(self, item: Signals) -> float:
         """λ, since a press must come within 1/λ to earn anything."""

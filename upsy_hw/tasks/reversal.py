@@ -14,6 +14,7 @@ from msgspec import Meta, Struct
 from upsy_hw.model.agent import Agent, Observation
 from upsy_hw.model.events import Lights
 from upsy_hw.model.task import Needs, Stage, TaskClass
+from upsy_hw.model.traits import Traits
 from upsy_hw.tasks.pictures import GRID, nearer_side, tiles, two_patterns
 from upsy_hw.tasks.turns import Seconds, TurnTaker, time_limit_s
 
@@ -62,6 +63,9 @@ class Reversal(TaskClass[Series], frozen=True):
         for _ in range(self.trials - sum(runs)):
             runs[random.randrange(len(runs))] += 1
         return Series(random.randrange(2), tuple(runs), two_patterns(random))
+
+    def traits(self) -> Traits:
+        return Traits(difficulty_label="reversals")
 
     def difficulty(self, item: Series) -> float:
         return len(item.runs) - 1

@@ -16,6 +16,7 @@ from msgspec import Meta, Struct
 from upsy_hw.model.agent import Agent, Observation
 from upsy_hw.model.events import Lights
 from upsy_hw.model.task import Needs, Stage, TaskClass
+from upsy_hw.model.traits import Traits
 from upsy_hw.tasks.pictures import GRID, SIDE, picture, points_of
 from upsy_hw.tasks.series import (
     LETTERS,
@@ -80,6 +81,9 @@ class Sequence(TaskClass[Question], frozen=True):
                 options.insert(random.randrange(len(FIVE)), answer)
                 kt = min(rival.kt for rival in rivals)
                 return Question(tuple(series), tuple(options), answer, round(kt, 1))
+
+    def traits(self) -> Traits:
+        return Traits(chance=0.2, difficulty_label="complexity Kt, bits")
 
     def difficulty(self, item: Question) -> float:
         return item.kt

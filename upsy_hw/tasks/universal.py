@@ -15,6 +15,7 @@ from msgspec import Meta, Struct
 
 from upsy_hw.model.agent import Agent, Observation
 from upsy_hw.model.task import Needs, Stage, TaskClass
+from upsy_hw.model.traits import Traits
 from upsy_hw.tasks.tape import LONGEST_PROGRAM, SYMBOLS, Machine, draw_program
 from upsy_hw.tasks.turns import FIVE, Seconds, TurnTaker, one_light, time_limit_s
 
@@ -81,6 +82,9 @@ class Universal(TaskClass[Environment], frozen=True):
             stratum = stratum_of(program, random)
             if stratum and self.stratum in ("any", stratum):
                 return Environment(program, random.choice((1, -1)), stratum)
+
+    def traits(self) -> Traits:
+        return Traits(difficulty_label="log₂ of the program's length")
 
     def difficulty(self, item: Environment) -> float:
         return log2(len(item.program))

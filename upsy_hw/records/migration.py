@@ -1,0 +1,70 @@
+"""Records of format 1, given on loading what later ones say for themselves.
+
+Their tasks declared no traits, so here alone a task is known by its name. The traits are those
+of the classes as they were then, and do not follow later changes to them.
+"""
+
+from typing import Any
+
+from msgspec import structs
+
+from upsy_hw.model.record import Manifest
+from upsy_hw.model.traits import Traits
+
+
+def migrate(manifest: Manifest) -> Manifest:
+    """The manifest as it would be written today, but for `format`, which stays as stored."""
+    if manifest.format > 1:
+        return manifest
+    task = structs.replace(manifest.task, traits=_traits(manifest))
+    return structs.replace(manifest, task=task)
+
+
+def _traits(manifest: Manifest) -> Traits:
+    settings, imported = manifest.task.settings, "import" in manifest.origin
+    match manifest.task.name:
+        case "number":
+            return _of_number(settings, imported)
+        case "table" if imported:
+            return Traits(
+                chance=settings.get("chance"),
+                easier=settings.get("easier", "lower"),
+                levels=tuple(settings.get("levels", ())),
+                ordered=settings.get("ordered", True),
+                any_task=True,
+            )
+        case name if manifest.task.file is None:
+            return _OTHERS.get(name, Traits())
+    return Traits()
+
+
+def _of_number(settings: dict[str, Any], imported: bool) -> Traits:
+    h = settings.get("h", "ratio")
+    labels = {"size": "lights in both panels", "smaller": "smaller count"}
+    brightness = (
+        "brightness alone gives the answer: all lights are alike, so the panel with more is the "
+        "brighter. A good score does not show a sense of number. To rule that out, use "
+        "--set control=area."
+    )
+    controlled = imported or settings.get("control") in ("area", "all")
+    return Traits(
+        chance=0.5,
+        magnitudes=("left", "right", "smaller", "larger") if imported else ("left", "right"),
+        graded_by_ratio=h == "ratio",
+        difficulty_label=labels.get(h, "smaller count / larger count"),
+        draw_settings=("m", "n", "draw", "ties"),
+        cautions={} if controlled else {"brightness": brightness},
+    )
+
+
+_OTHERS = {
+    "cooperation": Traits(difficulty_label="the partner's delay, s"),
+    "delayed-response": Traits(chance=1 / 3, difficulty_label="delay, s"),
+    "good-evil": Traits(difficulty_label="phrases in the pattern"),
+    "matching": Traits(chance=0.5, difficulty_label="delay, s"),
+    "maze": Traits(difficulty_label="steps in the shortest route"),
+    "reaction": Traits(difficulty_label="signals a second"),
+    "reversal": Traits(difficulty_label="reversals"),
+    "sequence": Traits(chance=0.2, difficulty_label="complexity Kt, bits"),
+    "universal": Traits(difficulty_label="log₂ of the program's length"),
+}
