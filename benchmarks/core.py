@@ -97,7 +97,7 @@ def bus_round_trip(trips: int = 3000) -> Figure:
     setup = Setup(channels=channels, rig=None, agent=agent, seed=0, folder=Path())
     frame = [Show(0, 0, {"left": (1, 0) * 4, "right": (0, 1) * 4}, ("left", "right"))]
     with (
-        closing(adapters.connect("zmq", setup)) as adapter,
+        closing(adapters.connect(adapters.Via.parse("zmq"), setup)) as adapter,
         zmq.Context() as context,
         context.socket(zmq.ROUTER) as bare,
     ):

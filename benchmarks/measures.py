@@ -12,6 +12,7 @@ from scipy.special import expit, ndtr
 import upsy_hw
 from benchmarks.figures import Figure, run_peer
 from harness.subjects import FromOne, Subject, estimates, sit, tally_coverage
+from upsy_hw.config.spec import Spec
 from upsy_hw.measures.irt.model import calibrate
 from upsy_hw.measures.summary import summarise
 from upsy_hw.model.procedure import Plan
@@ -168,7 +169,9 @@ def choosing():
     """The slowest of 1,000 updates and choices, with 64 lights a side, in processor time."""
     task = Number(m=64, n=64, draw="counts")
     outcomes = sit(task, Subject(0.3), "adaptive", 1000).outcomes
-    procedure = make_procedure("adaptive", Plan(task=task, seed=0, items=1000, time_limit_s=30))
+    procedure = make_procedure(
+        Spec("adaptive"), Plan(task=task, seed=0, items=1000, time_limit_s=30)
+    )
     times_ms = []
     for index, outcome in enumerate(outcomes):
         start = time.thread_time()

@@ -29,7 +29,17 @@ from upsy_hw.hardware.rigfile import load_rig
 from upsy_hw.hardware.wiring import BOARD_TYPES
 
 HERE = Path(__file__).parent
-RUN = sys.executable, "-m", "upsy_hw", "run", "--via", "serial", "--time-limit", "600"
+RUN = (
+    sys.executable,
+    "-m",
+    "upsy_hw",
+    "run",
+    "--via",
+    "serial",
+    "--no-limits",
+    "--time-limit",
+    "600",
+)
 UNO = BOARD_TYPES["uno"]
 BUTTON, VALVE = UNO.pins["D2"], UNO.pins["D8"]
 ROUNDS, WARM_UP, PRESSES = 12, 20, 125

@@ -9,11 +9,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from unittest.mock import patch
 
-from msgspec import structs
-
 import upsy_hw
 from benchmarks.figures import Figure
-from upsy_hw.adapters import INTERFACES
+from upsy_hw.adapters.sim import Sim
 from upsy_hw.adapters.sim.bullet import Bullet, pybullet
 from upsy_hw.adapters.sim.conditions import Conditions
 from upsy_hw.adapters.sim.world import World
@@ -113,9 +111,8 @@ def noted_calls() -> Iterator[list]:
 
         return call
 
-    here = {"sim": structs.replace(INTERFACES["sim"], own_process=False)}
     wrapped = {name: noting(getattr(pybullet, name)) for name in BARE_CALLS}
-    with patch.dict(INTERFACES, here), patch.multiple(pybullet, **wrapped):
+    with patch.object(Sim, "own_process", False), patch.multiple(pybullet, **wrapped):
         yield calls
 
 

@@ -71,7 +71,8 @@ class EmulatedRig:
 
     def session(self, task, **options):
         with mock.patch("upsy_hw.adapters.connect", return_value=self.adapter):
-            return upsy_hw.run(task, via="serial", rig=self.rig_name, seed=1, **options)
+            usual = {"via": "serial", "rig": self.rig_name, "seed": 1, "no_limits": True}
+            return upsy_hw.run(task, **usual | options)
 
     def frame(self, *lit, **panels):
         self._frames += 1

@@ -194,7 +194,7 @@ def soak(hours: float, rig: str, seed: int, mean_interval_s: float, out: Path) -
         options = {"rig": rig, "minutes": min(left_s / 60, 30), "seed": tally["sessions"]}
         try:
             with mock.patch("upsy_hw.adapters.connect", ordeal.connect):
-                record = upsy_hw.run("number", via="serial", out=folder, **options)
+                record = upsy_hw.run("number", via="serial", no_limits=True, out=folder, **options)
         except InputError as error:
             if "No upsy board answers" not in str(error):
                 raise

@@ -12,7 +12,7 @@ from random import Random
 import numpy as np
 from scipy.optimize import brentq
 
-from upsy_hw.config.settings import split_spec
+from upsy_hw.config.spec import Spec
 from upsy_hw.measures.ability.curve import Curve
 from upsy_hw.measures.ability.indicators import measure_indicators
 from upsy_hw.measures.ability.score import ability
@@ -83,7 +83,9 @@ class Session:
 
 def sit(task, subject, procedure="fixed", items=100, seed=0, name="subject"):
     """One session of a number task."""
-    test = make_procedure(procedure, Plan(task=task, seed=seed, items=items, time_limit_s=30))
+    test = make_procedure(
+        spec := Spec.parse(procedure), Plan(task=task, seed=seed, items=items, time_limit_s=30)
+    )
     random, outcomes, ended = Random(seed), [], "items"
     for index in range(items):
         choice = test.choose(index)
@@ -104,7 +106,7 @@ def sit(task, subject, procedure="fixed", items=100, seed=0, name="subject"):
         ),
         subjects=[SubjectInfo(name=name)],
         interfaces=[InterfaceInfo(via="direct")],
-        procedure=ProcedureInfo(*split_spec(procedure)),
+        procedure=ProcedureInfo(spec.name, spec.settings),
         seed=seed,
     )
     return Session(manifest, outcomes, SessionEnded(0, ended, "", test.indicators()))

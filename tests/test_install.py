@@ -57,7 +57,9 @@ def test_a_wheel_works_without_extras_and_runs_the_demo_with_them():
     emulate = ["env/bin/upsy", "rig", "emulate", "--agent", "ideal"]
     with subprocess.Popen(emulate, stdout=subprocess.PIPE, text=True) as board:
         try:
-            call(*number, "--via", "serial", "--port", board.stdout.readline().strip())
+            call(
+                *number, "--via", "serial", "--no-limits", "--port", board.stdout.readline().strip()
+            )
         finally:
             board.kill()
     assert json.loads(call("env/bin/upsy", "measure", "runs", "--json").stdout)["items"] == 9

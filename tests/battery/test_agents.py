@@ -8,7 +8,7 @@ from scipy.stats import norm
 import upsy_hw
 from upsy_hw import InputError, Observation, Press, TurnTaker
 from upsy_hw.adapters.direct import DirectAdapter
-from upsy_hw.agents import RECIPES, make_agent
+from upsy_hw.agents import AGENTS, make_agent
 from upsy_hw.agents.advised import Advised
 from upsy_hw.audit.trials import Trials, mean_score
 from upsy_hw.model.adapter import Channels
@@ -131,7 +131,7 @@ def test_blind_agents_keep_their_habit_past_a_start_button(agent, actions):
     assert [outcome.action for outcome in result.outcomes] == actions
 
 
-@pytest.mark.parametrize("agent", sorted(RECIPES.keys() - {"weber", "limited"}))
+@pytest.mark.parametrize("agent", sorted(AGENTS.built_in.keys() - {"weber", "limited", "vote"}))
 def test_a_general_agent_takes_every_class(agent):
     for name in task_classes():
         assert upsy_hw.run(name, agent, items=1, seed=1).end.ended == "items", name

@@ -6,7 +6,7 @@ from upsy_hw.api.running import make_options
 from upsy_hw.model.procedure import Plan
 from upsy_hw.model.record import ItemEnded, ItemStarted
 from upsy_hw.records.folder import find_records
-from upsy_hw.session.yoke import expand
+from upsy_hw.session.yoke import followers
 from upsy_hw.tasks import load_task
 
 DOGS = "subject,session,smaller,larger,correct\n" + "".join(
@@ -75,9 +75,9 @@ def test_items_cuts_the_list_short_and_never_lengthens_it():
 
 def test_an_item_spoiled_by_a_fault_is_given_again():
     import_dogs()
-    ((options, _),) = expand(make_options(task="number", yoke="dogs/Rex"))
-    task = load_task("number", options.settings)
-    procedure = options.procedure(Plan(task=task, seed=1, items=None, time_limit_s=1))
+    ((_, leader),) = followers(make_options(task="number", yoke="dogs/Rex"))
+    task = load_task("number", leader.settings)
+    procedure = leader.procedure(Plan(task=task, seed=1, items=None, time_limit_s=1))
     given = []
     for index, status in enumerate(("void", "answered", "answered")):
         given.append(procedure.choose(index).content)

@@ -9,7 +9,7 @@ import pytest
 
 import upsy_hw
 from tests.support import ROOT, upsy, upsy_json
-from upsy_hw.config.settings import split_spec
+from upsy_hw.config.spec import Spec
 from upsy_hw.records.folder import Record
 from upsy_hw.session.replay import replay
 
@@ -76,8 +76,8 @@ def write_agent(act):
         ([*IDEAL, "--via", "zmq:speed=3"], ["Drop speed"]),
         ([*IDEAL, "--via", "sim", "--set", "m=16"], ['"left" has 8 lights', "--rig box"]),
         ([*IDEAL, "--rig", "box", "--set", "draw=sizes"], ['panel "left"', "draw=lights"]),
-        (["number", "--via", "serial", "--port", "no-such-port"], ["no-such-port"]),
-        (["number", "--via", "serial"], ["--port"]),
+        (["number", "--via", "serial", "--no-limits", "--port", "no-such-port"], ["no-such-port"]),
+        (["number", "--via", "serial", "--no-limits"], ["--port"]),
         ([*IDEAL, "--port", "COM3"], ["--via serial"]),
         ([*IDEAL, "--items", "0"], ["items", ">= 1"]),
         ([*IDEAL, "--gap", "nan"], ["gap"]),
@@ -186,7 +186,7 @@ def test_a_tasks_mistake_is_named_and_never_scored(play, cause):
     ],
 )
 def test_specs_are_split_as_typed(spec, expected):
-    assert split_spec(spec) == expected
+    assert Spec.parse(spec) == Spec(*expected)
 
 
 @pytest.mark.parametrize(

@@ -35,7 +35,19 @@ def session_in_its_third_item():
         [*UPSY, "rig", "emulate", "--agent", "tiring.py:Tiring"], **pipe
     ) as board:
         port = board.stdout.readline().strip()
-        run = [*UPSY, "run", "number", "--via", "serial", "--port", port, "--out", "s", "--json"]
+        run = [
+            *UPSY,
+            "run",
+            "number",
+            "--via",
+            "serial",
+            "--no-limits",
+            "--port",
+            port,
+            "--out",
+            "s",
+            "--json",
+        ]
         with subprocess.Popen([*run, "--gap", "0.2", "--time-limit", "600"], **pipe) as session:
             children = []
             try:

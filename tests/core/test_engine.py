@@ -18,6 +18,7 @@ from upsy_hw.model.events import Fault, Note, Onset, Paid, Pressed, Reached, Rew
 from upsy_hw.model.record import ItemStarted, OperatorAct
 from upsy_hw.model.supervisor import Supervisor
 from upsy_hw.session.replay import replay
+from upsy_hw.session.resolve import resolve
 from upsy_hw.session.run import run_session
 from upsy_hw.tasks import load_task
 from upsy_hw.tasks.number import Panels
@@ -174,14 +175,14 @@ class Operator(Supervisor):
 def test_a_limit_holds_back_the_reward_that_would_pass_it_even_the_operators():
     options = Options(task="number", agent=Counter(), settings={"ties": False})
     for acts in ({}, {5: "reward"}):
-        record = run_session(options, [Operator(acts, most=2)])
+        record = run_session(resolve(options), [Operator(acts, most=2)])
         assert (record.end.ended, record.end.reason) == ("welfare", "Enough.")
         assert [paid.fate for paid in entries(record, Paid)] == ["paid"] * 2
 
 
 def test_a_pause_voids_the_running_item_which_is_made_up_for():
     options = Options(task="reaction", agent="ideal", items=2, seed=1)
-    record = run_session(options, [Operator({3: "pause", 6: "resume"})])
+    record = run_session(resolve(options), [Operator({3: "pause", 6: "resume"})])
     assert [outcome.status for outcome in record.outcomes] == ["void", "answered", "answered"]
     assert [act.act for act in entries(record, OperatorAct)] == ["pause", "resume"]
     assert replay(record).passed

@@ -182,7 +182,9 @@ def test_a_screen_on_a_fixed_port_finds_the_next_session_by_itself(start, page):
 
 def test_a_board_beside_the_screen_gives_the_rewards(start, page):
     board = start("rig", "emulate", "--pins", "pins.csv")
-    session = begin(start, page, "--items", 1, "--set", "ties=false", "--port", board.port)
+    session = begin(
+        start, page, "--items", 1, "--set", "ties=false", "--port", board.port, "--no-limits"
+    )
     left, right = (page.locator(f"[data-panel={side}] .on").count() for side in ("left", "right"))
     page.keyboard.press("ArrowLeft" if left > right else "ArrowRight")
     session.finish()

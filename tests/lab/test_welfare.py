@@ -20,8 +20,13 @@ from upsy_hw.lab.supervise import supervise
 from upsy_hw.model.errors import InputError
 from upsy_hw.model.events import Paid, Reward
 from upsy_hw.model.record import SessionEnded
+from upsy_hw.session.resolve import resolve
 
 NO_TIES = {"ties": False}
+
+
+def planned(**options):
+    return resolve(Options(task="number", no_limits=True, **options))
 
 
 def limited(name="rex", unit="pulses", **limits):
@@ -134,7 +139,7 @@ def test_length_is_by_the_wall_while_a_page_is_not_there():
 @pytest.mark.parametrize(("name", "hint"), [("rxe", 'Did you mean "rex"'), (None, "No subject is")])
 def test_a_living_subject_without_limits_is_warned_of(name, hint, caplog):
     limited()
-    with supervise(Options(task="number", via="serial", subject=name)):
+    with supervise(planned(via="browser", subject=name)):
         assert "No welfare limits apply" in caplog.text and hint in caplog.text
 
 
@@ -158,9 +163,9 @@ def test_a_partner_has_its_own_limits():
 
 class TestClaims:
     def refused(self, held, wanted):
-        with supervise(Options(task="number", **held)):
+        with supervise(planned(**held)):
             try:
-                with supervise(Options(task="number", **wanted)):
+                with supervise(planned(**wanted)):
                     return False
             except InputError as error:
                 return str(error)
@@ -193,7 +198,7 @@ class TestClaims:
 
     def test_between_processes(self):
         limited()
-        with supervise(Options(task="number", subject="rex")):
+        with supervise(planned(subject="rex")):
             second = upsy("run", "number", "--agent", "ideal", "--subject", "rex", expect=2)
         assert "in another session" in second.stderr
         assert not Path("runs").exists()

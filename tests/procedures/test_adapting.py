@@ -10,6 +10,7 @@ import pytest
 import upsy_hw
 from harness.subjects import FromOne, Subject, estimates, sit
 from tests.support import require_tool, upsy
+from upsy_hw.config.spec import Spec
 from upsy_hw.measures.irt.analysis import analyse
 from upsy_hw.measures.irt.answers import Answers
 from upsy_hw.model.errors import InputError
@@ -140,7 +141,10 @@ def test_anytime_leaves_a_timed_item_its_length():
 def test_void_items_teach_a_procedure_nothing(procedure):
     task = Number()
     plan = Plan(task=task, seed=1, items=50, time_limit_s=30)
-    spoiled, fresh = make_procedure(procedure, plan), make_procedure(procedure, plan)
+    spoiled, fresh = (
+        make_procedure(Spec.parse(procedure), plan),
+        make_procedure(Spec.parse(procedure), plan),
+    )
     for index in range(20):
         chosen = spoiled.choose(index).chosen
         spoiled.observe(ItemEnded(0, index, "void", -1.0, 0.5, chosen=chosen))
@@ -165,7 +169,7 @@ def test_a_procedure_chooses_alike_through_every_interface(via, procedure):
 def test_most_items_go_to_the_better_interface(procedure):
     task, random, given = Number(), Random(0), [0, 0, 0]
     test = make_procedure(
-        procedure, Plan(task=task, seed=1, items=900, time_limit_s=9, interfaces=3)
+        Spec.parse(procedure), Plan(task=task, seed=1, items=900, time_limit_s=9, interfaces=3)
     )
     for index in range(900):
         choice = test.choose(index)

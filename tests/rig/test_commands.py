@@ -28,7 +28,17 @@ def widths_ms(pins):
 
 def test_sessions_take_turns_at_an_emulated_board(emulate):
     board = emulate("--agent", "ideal:latency_s=0.1")
-    run = "run", "number", "--set", "ties=false", "--via", "serial", "--port", board.port
+    run = (
+        "run",
+        "number",
+        "--set",
+        "ties=false",
+        "--via",
+        "serial",
+        "--no-limits",
+        "--port",
+        board.port,
+    )
     for _ in range(2):
         assert upsy_json(*run, "--items", 3, "--gap", 0.1)["correct"] == 3
     assert widths_ms(board.pins()) == pytest.approx([30] * 6, abs=0.1)
@@ -48,7 +58,19 @@ def test_the_emulator_can_keep_the_wall_clocks_pace():
 def test_a_task_process_killed_or_frozen_mid_pulse_leaves_all_off(emulate, spawn, how):
     rig = edited_rig("bench", dispenser={"kind": "hopper", "pulse_ms": 30_000})
     board = emulate("--rig", rig, "--agent", "ideal")
-    run = spawn("run", "number", "--rig", rig, "--via", "serial", "--port", board.port, "--gap", 0)
+    run = spawn(
+        "run",
+        "number",
+        "--rig",
+        rig,
+        "--via",
+        "serial",
+        "--no-limits",
+        "--port",
+        board.port,
+        "--gap",
+        0,
+    )
     wait_until(lambda: "reward" in levels(board.pins()), "the hopper to rise")
     run.send_signal(how)
     wait_until(lambda: not levels(board.pins()), "all to be off")
@@ -60,7 +82,19 @@ def test_a_full_disk_ends_the_session_with_all_off_and_the_record_readable(emula
         resource.setrlimit(resource.RLIMIT_FSIZE, (16_000, 16_000))
 
     board = emulate("--agent", "ideal")
-    run = "run", "number", "--via", "serial", "--port", board.port, "--gap", 0, "--out", "s"
+    run = (
+        "run",
+        "number",
+        "--via",
+        "serial",
+        "--no-limits",
+        "--port",
+        board.port,
+        "--gap",
+        0,
+        "--out",
+        "s",
+    )
     assert "Cannot write" in upsy(*run, expect=1, preexec_fn=fill_disk).stderr
     wait_until(lambda: not levels(board.pins()), "all to be off")
     record = Record(Path("s"))
@@ -72,7 +106,19 @@ def test_a_full_disk_ends_the_session_with_all_off_and_the_record_readable(emula
 def test_a_board_that_goes_for_good_is_a_fault(emulate, spawn):
     rig = edited_rig("bench", board={"recover_s": 1})
     board = emulate()
-    arguments = "run", "number", "--rig", rig, "--via", "serial", "--port", board.port, "--out", "s"
+    arguments = (
+        "run",
+        "number",
+        "--rig",
+        rig,
+        "--via",
+        "serial",
+        "--no-limits",
+        "--port",
+        board.port,
+        "--out",
+        "s",
+    )
     run = spawn(*arguments, stderr=subprocess.PIPE)
     wait_until(lambda: "lamp.left" in levels(board.pins()), "a prompt")
     board.process.kill()
@@ -143,10 +189,16 @@ def test_rig_test_fails_when_nobody_presses(emulate):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        (["--via", "serial"], "with --port"),
-        (["--via", "serial", "--port", "no-such-device"], "Cannot open the port no-such-device"),
-        (["--via", "serial", "--port", "loop://"], "upsy rig flash"),
-        (["--via", "serial", "--port", "loop://", "--agent", "ideal"], "Drop --agent"),
+        (["--via", "serial", "--no-limits"], "with --port"),
+        (
+            ["--via", "serial", "--no-limits", "--port", "no-such-device"],
+            "Cannot open the port no-such-device",
+        ),
+        (["--via", "serial", "--no-limits", "--port", "loop://"], "upsy rig flash"),
+        (
+            ["--via", "serial", "--no-limits", "--port", "loop://", "--agent", "ideal"],
+            "Drop --agent",
+        ),
         (["--via", "emulator"], "--agent"),
         (["--via", "emulator:pase=wall", "--agent", "ideal"], 'Did you mean "pace"'),
     ],

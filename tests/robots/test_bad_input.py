@@ -6,8 +6,7 @@ import pytest
 
 from tests.robots import minds
 from tests.support import ROOT, upsy
-from upsy_hw.adapters.sim import connect
-from upsy_hw.config.settings import split_spec
+from upsy_hw.adapters import Via
 from upsy_hw.hardware.rigfile import load_rig
 from upsy_hw.model.adapter import Channels, Setup
 from upsy_hw.model.errors import InputError
@@ -17,12 +16,10 @@ DIARY = minds.Diary("unused")
 
 def refusal(settings, agent=DIARY, rig="bench"):
     rig = load_rig(rig).rig
-    options = split_spec(f"sim:{settings}")[1]
     channels = Channels(rig.lights(), tuple(rig.buttons))
     with pytest.raises(InputError) as caught:
-        connect(
-            Setup(channels=channels, rig=rig, agent=agent, seed=1, folder=Path(), options=options)
-        )
+        setup = Setup(channels=channels, rig=rig, agent=agent, seed=1, folder=Path())
+        Via.parse(f"sim:{settings}").interface.connect(setup)
     return str(caught.value)
 
 

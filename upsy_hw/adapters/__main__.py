@@ -6,7 +6,6 @@ import signal
 import sys
 import threading
 import time
-import traceback
 from contextlib import closing
 from io import BytesIO
 from pathlib import Path
@@ -15,7 +14,7 @@ from typing import Any
 from upsy_hw.adapters import connect_here
 from upsy_hw.adapters.child import ChildConfig
 from upsy_hw.bus.adapter_side import AdapterSide
-from upsy_hw.config.usercode import import_file
+from upsy_hw.config.usercode import exiting_despite_threads, import_file
 from upsy_hw.model.errors import UpsyError
 
 ORPHAN_GRACE_S = 2.0
@@ -23,7 +22,7 @@ ORPHAN_GRACE_S = 2.0
 
 class _SetupReader(pickle.Unpickler):
     def __init__(self, config: ChildConfig) -> None:
-        super().__init__(BytesIO(config.setup))
+        super().__init__(BytesIO(config.via_and_setup))
         self._user_files = config.user_files
         sys.path[:] = config.search_path
 
@@ -40,14 +39,11 @@ def main() -> None:
     threading.Thread(target=_watch_parent, args=(_take_stdin(), orphaned), daemon=True).start()
     with closing(AdapterSide(config.address, config.routing_id)) as bus:
         try:
-            setup = _SetupReader(config).load()
-            adapter = connect_here(config.via, setup, config.camera)
+            via, setup = _SetupReader(config).load()
+            adapter = connect_here(via, setup, config.camera)
         except UpsyError as error:
             bus.refuse(str(error))
             return
-        except BaseException:
-            traceback.print_exc()
-            os._exit(1)  # The task waits for this exit, which a thread left running would block.
         with closing(adapter):
             bus.serve(adapter, setup.channels, orphaned.is_set)
 
@@ -69,7 +65,8 @@ def _watch_parent(pipe: int, orphaned: threading.Event) -> None:
 
 
 if __name__ == "__main__":
-    try:
-        main()
-    except UpsyError as error:
-        sys.exit(str(error))
+    with exiting_despite_threads():
+        try:
+            main()
+        except UpsyError as error:
+            sys.exit(str(error))

@@ -10,6 +10,7 @@ import cloudpickle
 import zmq
 from msgspec import Struct
 
+from upsy_hw.adapters import Via
 from upsy_hw.bus.task_side import TaskSide
 from upsy_hw.config.usercode import imported_files
 from upsy_hw.model.adapter import Setup
@@ -24,20 +25,19 @@ _STDERR = 2
 class ChildConfig(Struct, frozen=True):
     """Handed to the child through its standard input, which no other process can write to."""
 
-    via: str
     camera: str | None
     address: str
     routing_id: bytes
     search_path: list[str]
     user_files: dict[str, str]
-    setup: bytes
-    """Pickled apart, since the agent's class can be found only with the two fields above."""
+    via_and_setup: bytes
+    """Pickled apart, since users' classes can be found only with the two fields above."""
 
 
 class ChildAdapter:
-    def __init__(self, via: str, setup: Setup, camera: str | None) -> None:
+    def __init__(self, via: Via, setup: Setup, camera: str | None) -> None:
         try:
-            packed = cloudpickle.dumps(setup)
+            packed = cloudpickle.dumps((via, setup))
         except Exception as error:
             raise InputError(
                 f"The agent cannot be sent to the adapter's process ({describe(error)}). "
@@ -47,7 +47,7 @@ class ChildAdapter:
         self._bus.socket.bind("tcp://127.0.0.1:*")
         address = self._bus.socket.get_string(zmq.LAST_ENDPOINT)
         routing_id = secrets.token_hex(16).encode()
-        config = ChildConfig(via, camera, address, routing_id, sys.path, imported_files(), packed)
+        config = ChildConfig(camera, address, routing_id, sys.path, imported_files(), packed)
         self._sound = False
         self._process = subprocess.Popen(
             [sys.executable, "-P", "-m", "upsy_hw.adapters"],
@@ -56,13 +56,13 @@ class ChildAdapter:
             start_new_session=True,  # Ctrl-C is for the task process, which closes in good order.
         )
         try:
-            self._start(config)
+            self._start(config, via.spec.name)
         except BaseException:
             self.close()
             raise
         self.source = self._bus.source
 
-    def _start(self, config: ChildConfig) -> None:
+    def _start(self, config: ChildConfig, name: str) -> None:
         assert self._process.stdin is not None
         with suppress(BrokenPipeError):
             cloudpickle.dump(config, self._process.stdin)
@@ -73,7 +73,7 @@ class ChildAdapter:
                 self._sound = True
                 return
             if exited:
-                raise FaultError(f"The {config.via} adapter stopped as it started. See above.")
+                raise FaultError(f"The {name} adapter stopped as it started. See above.")
 
     def step(self, commands: Sequence[Command], until_ns: int) -> list[Event]:
         self._sound = False

@@ -58,8 +58,6 @@ class DirectAdapter:
 
 
 def connect(setup: Setup) -> DirectAdapter:
-    if setup.options:
-        raise InputError(f"direct and zmq take no settings. Drop {', '.join(setup.options)}.")
     if setup.agent is None:
         raise InputError(
             "No one is there to take the test. Name a program with --agent (such as ideal), or "

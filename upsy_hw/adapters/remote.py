@@ -1,33 +1,23 @@
 """An adapter that someone else starts, in any language, here or across a network."""
 
 import logging
-import math
 import time
 from collections.abc import Sequence
 from contextlib import ExitStack, suppress
 from ipaddress import ip_address
 from pathlib import Path
-from typing import Annotated
 from urllib.parse import urlsplit
 
 import zmq
-from msgspec import Meta, Struct
 
+from upsy_hw.adapters.interfaces import Remote
 from upsy_hw.bus.task_side import TaskSide
-from upsy_hw.config.settings import configure
 from upsy_hw.model.adapter import Setup
 from upsy_hw.model.errors import FaultError, InputError
 from upsy_hw.model.events import Command, Event, Fault, Onset, Paid, Pressed, Reached, Show
 from upsy_hw.model.time import to_ns
 
 _tell = logging.getLogger("upsy_hw").warning
-
-
-class Settings(Struct, frozen=True, forbid_unknown_fields=True):
-    bind: str = "tcp://127.0.0.1:*"
-    keys: Path | None = None
-    wait_s: Annotated[float, Meta(gt=0)] = math.inf
-    rejoin_s: Annotated[float, Meta(ge=0)] = 3.0
 
 
 class RemoteAdapter:
@@ -86,8 +76,7 @@ class RemoteAdapter:
         self._resources.close()
 
 
-def connect(setup: Setup) -> RemoteAdapter:
-    settings = configure(Settings, setup.options, "--via remote")
+def connect(setup: Setup, settings: Remote) -> RemoteAdapter:
     address = settings.bind.replace("//localhost:", "//127.0.0.1:")
     if setup.agent is not None:
         raise InputError("A remote adapter brings its own subject. Drop --agent.")

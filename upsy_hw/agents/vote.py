@@ -4,11 +4,13 @@ from collections import Counter
 from collections.abc import Sequence
 from random import Random
 from statistics import median
-from typing import Annotated
+from typing import Annotated, Any
 
 from msgspec import Meta, Struct
 
+from upsy_hw.agents import build_agent
 from upsy_hw.model.agent import Agent, Observation, Press
+from upsy_hw.model.task import TaskClass
 from upsy_hw.tasks.turns import overrule
 
 
@@ -23,8 +25,10 @@ class Vote(Struct, frozen=True, forbid_unknown_fields=True):
         if any(member.partition(":")[0].strip() == "vote" for member in self.of.split("+")):
             raise ValueError("a vote cannot be a member of a vote. List all members in one")
 
-    def members(self) -> list[str]:
-        return [member.replace(";", ",") for member in self.of.split("+")] * self.copies
+    def make(self, task: TaskClass[Any], random: Random) -> Agent:
+        specs = [member.replace(";", ",") for member in self.of.split("+")] * self.copies
+        members = [build_agent(spec, task, Random(random.getrandbits(64))) for spec in specs]
+        return Assembly(members, random)
 
 
 class Assembly:

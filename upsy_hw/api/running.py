@@ -10,6 +10,8 @@ from upsy_hw.model.agent import Agent
 from upsy_hw.model.errors import InputError
 from upsy_hw.model.task import TaskClass
 from upsy_hw.records.folder import Record
+from upsy_hw.session.plan import SessionPlan
+from upsy_hw.session.resolve import resolve, split_request
 from upsy_hw.session.run import run_session
 
 
@@ -28,10 +30,10 @@ def run(task: str | TaskClass[Any], agent: str | Agent | None = None, **options:
 
     Bad input raises InputError. A fault is logged, and ends the session as `fault`.
     """
-    parts = plan_sessions(make_options(task=task, agent=agent, **options))
+    parts = split_request(make_options(task=task, agent=agent, **options))
     if len(parts) > 1:
         raise InputError("That folder holds several subjects. Yoke to one, or use `upsy run`.")
-    result = run_planned(*parts[0])
+    result = run_plan(resolve(*parts[0]))
     if result.end and result.end.ended == "fault":
         logging.getLogger("upsy_hw").warning("%s ended early. %s", result.folder, result.end.reason)
     return result
@@ -41,19 +43,6 @@ def make_options(**given: Any) -> Options:
     return configure(Options, given, "run")
 
 
-def run_all(options: Options) -> list[Result]:
-    return [run_planned(*part) for part in plan_sessions(options)]
-
-
-def plan_sessions(options: Options) -> list[tuple[Options, dict[str, Any]]]:
-    """One session, or one for each subject that is yoked to; each with its items' origin."""
-    if options.yoke is None:
-        return [(options, {})]
-    from upsy_hw.session.yoke import expand
-
-    return expand(options)
-
-
-def run_planned(options: Options, origin: dict[str, Any]) -> Result:
-    with supervise(options) as (attended, supervisors, schedule):
-        return Result(run_session(attended, supervisors, origin | schedule).folder)
+def run_plan(plan: SessionPlan) -> Result:
+    with supervise(plan) as supervisors:
+        return Result(run_session(plan, supervisors).folder)

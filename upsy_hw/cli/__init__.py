@@ -48,6 +48,13 @@ def make_app() -> typer.Typer:
 
 
 def main() -> None:
+    from upsy_hw.config.usercode import exiting_despite_threads
+
+    with exiting_despite_threads():
+        _run_command()
+
+
+def _run_command() -> None:
     from upsy_hw.model.errors import InputError, UpsyError
 
     if isinstance(sys.stdout, TextIOWrapper):

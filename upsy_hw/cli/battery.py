@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from upsy_hw.cli.console import JsonFlag, option, output_to_stderr, print_json, print_table, tell
+from upsy_hw.cli.run import NoLimitsFlag
 
 
 def battery(
@@ -16,7 +17,9 @@ def battery(
         list[str] | None, option("--set", "TASK.KEY=VALUE", "A setting of one task. Repeatable.")
     ] = None,
     via: Annotated[str | None, option("--via", "NAME", "The interface. Default: direct.")] = None,
-    rig: Annotated[str | None, option("--rig", "NAME|FILE", "Default: box.")] = None,
+    rig: Annotated[
+        str | None, option("--rig", "NAME|FILE", "Default: the subject's, or box.")
+    ] = None,
     port: Annotated[str | None, option("--port", "PORT", "A device or a pyserial URL.")] = None,
     agent: Annotated[str | None, option("--agent", "AGENT", "None for a living subject.")] = None,
     adviser: Annotated[str | None, option("--adviser", "AGENT", "Advises the subject.")] = None,
@@ -28,11 +31,12 @@ def battery(
     out: Annotated[
         Path | None, option("--out", "DIR", "For the sessions and report. Default: new, in runs/.")
     ] = None,
+    no_limits: NoLimitsFlag = False,
     json: JsonFlag = False,
 ) -> None:
     """Give several task classes to one subject, and report its profile of abilities."""
     shared = {name: value for name, value in locals().items() if value is not None}
-    from upsy_hw.api.running import run_planned
+    from upsy_hw.api.running import run_plan
     from upsy_hw.cli.measure import print_summary
     from upsy_hw.config.settings import split_pairs
     from upsy_hw.measures.summary import summarise
@@ -40,7 +44,8 @@ def battery(
     from upsy_hw.records.folder import Record
     from upsy_hw.reports.page import write_report
     from upsy_hw.session.battery import plan_battery
-    from upsy_hw.session.run import Interrupted, new_folder
+    from upsy_hw.session.plan import new_folder
+    from upsy_hw.session.run import Interrupted
 
     for name in ("tasks", "settings", "out", "json"):
         shared.pop(name, None)
@@ -50,9 +55,9 @@ def battery(
     with output_to_stderr():
         plans = plan_battery(tasks or (), split_pairs(settings or ()), out, **shared)
         try:
-            for number, options in enumerate(plans, 1):
-                tell(f"{number} of {len(plans)}: {options.task}")
-                records.append(record := run_planned(options, {}))
+            for number, plan in enumerate(plans, 1):
+                tell(f"{number} of {len(plans)}: {plan.asked.task}")
+                records.append(record := run_plan(plan))
                 if record.end and record.end.ended not in ("items", "minutes"):
                     tell(f"The battery ends here, as {record.end.ended}. {record.end.reason}")
                     status = int(record.end.ended == "fault")

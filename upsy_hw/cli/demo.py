@@ -26,7 +26,7 @@ def demo(
     """Give one task to one mind in four bodies, and write a report."""
     from upsy_hw.records.writer import refuse_existing
     from upsy_hw.reports.page import write_report
-    from upsy_hw.session.run import new_folder
+    from upsy_hw.session.plan import new_folder
 
     out = out or new_folder("demo")
     refuse_existing(out)

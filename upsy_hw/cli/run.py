@@ -8,6 +8,10 @@ import typer
 from upsy_hw.cli.console import JsonFlag, option, output_to_stderr, print_json, tell
 
 SPEC = "NAME[:KEY=VALUE,...]"
+NoLimitsFlag = Annotated[
+    bool,
+    typer.Option("--no-limits", help="Use a real dispenser with no reward limit, in an empty box."),
+]
 
 
 def run(
@@ -24,7 +28,9 @@ def run(
             "Give several, and the procedure chooses among them.",
         ),
     ] = None,
-    rig: Annotated[str | None, option("--rig", "NAME|FILE", "Default: bench.")] = None,
+    rig: Annotated[
+        str | None, option("--rig", "NAME|FILE", "Default: the subject's, or bench.")
+    ] = None,
     port: Annotated[str | None, option("--port", "PORT", "A device or a pyserial URL.")] = None,
     agent: Annotated[
         str | None,
@@ -78,15 +84,17 @@ def run(
     partner_rig: Annotated[str | None, option("--partner-rig", "NAME|FILE", "Its rig.")] = None,
     partner_port: Annotated[str | None, option("--partner-port", "PORT", "Its port.")] = None,
     partner_subject: Annotated[str | None, option("--partner-subject", "NAME", "Its name.")] = None,
+    no_limits: NoLimitsFlag = False,
     json: JsonFlag = False,
 ) -> None:
     """Give a test to one subject, and record the session."""
     given = {name: value for name, value in locals().items() if value is not None}
-    from upsy_hw.api.running import make_options, plan_sessions, run_planned
+    from upsy_hw.api.running import make_options, run_plan
     from upsy_hw.cli.measure import print_summary
     from upsy_hw.config.settings import split_pairs
     from upsy_hw.measures.summary import summarise
     from upsy_hw.records.folder import Record
+    from upsy_hw.session.resolve import resolve, split_request
     from upsy_hw.session.run import Interrupted
 
     del given["json"]
@@ -96,8 +104,8 @@ def run(
     status = 0
     with output_to_stderr():
         try:
-            for part in plan_sessions(make_options(**given)):
-                records.append(run_planned(*part))
+            for part in split_request(make_options(**given)):
+                records.append(run_plan(resolve(*part)))
         except Interrupted as interrupt:
             records.append(Record(interrupt.folder))
             status = 130

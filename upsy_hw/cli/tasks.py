@@ -5,14 +5,20 @@ from typing import Any
 
 import typer
 
-from upsy_hw.cli.console import JsonFlag, print_json, print_table
+from upsy_hw.cli.console import JsonFlag, print_json, print_table, tell
 
 
 def tasks(json: JsonFlag = False) -> None:
     """List the task classes, with their settings at their defaults."""
-    from upsy_hw.tasks import task_classes
+    from upsy_hw.model.errors import InputError
+    from upsy_hw.tasks import TASKS, load_task
 
-    listed = [_describe(kind()) for _, kind in sorted(task_classes().items())]
+    listed: list[dict[str, Any]] = []
+    for name in TASKS.names():
+        try:
+            listed.append({"name": name} | _describe(load_task(name, {})))
+        except InputError as error:  # One broken plug-in must not hide the others.
+            tell(str(error))
     if json:
         print_json(listed)
         return
@@ -25,7 +31,6 @@ def tasks(json: JsonFlag = False) -> None:
 
 def _describe(task: Any) -> dict[str, Any]:
     return {
-        "name": task.name,
         "ability": task.ability,
         "settings": task.settings(),
         "description": cleandoc(task.__doc__ or "").partition("\n\n")[0],

@@ -9,6 +9,8 @@ A_YEAR_S = 365 * 86_400
 
 
 class Options(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    """A request, kept as it was made. What it comes to is a `SessionPlan`."""
+
     task: Any
     """A name, `file.py:name`, or a TaskClass."""
     settings: dict[str, Any] = {}
@@ -44,3 +46,5 @@ class Options(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     schedule: Path | None = None
     camera: str | None = None
     mqtt: str | None = None
+    no_limits: bool = False
+    """Lets a real dispenser serve a subject that has no reward limit."""

@@ -1,6 +1,5 @@
 """Settings as users type them, on a command line or in TOML, checked against a structure."""
 
-import re
 import tomllib
 from collections.abc import Iterable, Mapping
 from os import PathLike, fspath
@@ -14,14 +13,6 @@ from upsy_hw.model.errors import InputError, unknown
 T = TypeVar("T")
 
 MAX_TOML_BYTES = 1_000_000
-
-
-def split_spec(spec: str) -> tuple[str, dict[str, str]]:
-    """`name:a=1,b=2` or `file.py:Class,a=1` as the name and its settings."""
-    from_file = re.fullmatch(r"([^=]+\.py:\w+)(?:[,:](.*))?", spec)
-    name, rest = from_file.groups("") if from_file else spec.partition(":")[::2]
-    # A comma starts a new setting only before `key=`, so that a value may hold commas.
-    return name.strip(), split_pairs(re.split(r",(?=\s*[\w-]+\s*=)", rest) if rest else ())
 
 
 def split_pairs(pairs: Iterable[str]) -> dict[str, str]:

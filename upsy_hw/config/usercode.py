@@ -1,9 +1,13 @@
 """Classes from a user's own Python file, named as `file.py:name`."""
 
+import atexit
 import inspect
 import json
+import os
 import sys
-from collections.abc import Callable, Mapping
+import threading
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from hashlib import sha256
 from importlib.machinery import SourceFileLoader
 from importlib.util import module_from_spec, spec_from_file_location
@@ -13,6 +17,7 @@ from typing import Any
 
 from upsy_hw.model.errors import InputError, describe, unknown
 
+STRAY_THREAD_GRACE_S = 3.0
 _PREFIX = "upsy_user_"
 
 
@@ -70,6 +75,32 @@ def construct(
         raise InputError(
             f"Making {owner} raised {describe(error)}. Check its settings and its __init__."
         ) from error
+
+
+@contextmanager
+def exiting_despite_threads() -> Iterator[None]:
+    """Around a whole program. Python would wait for ever for a thread that users' code left."""
+    status = 1
+    try:
+        yield
+        status = 0
+    except SystemExit as asked:
+        status = asked.code if isinstance(asked.code, int) else int(asked.code is not None)
+        raise
+    finally:
+        threads_ended = threading.Event()
+        atexit.register(threads_ended.set)  # Exit handlers run after them, and may take their time.
+        threading.Thread(target=_exit_unless, args=(threads_ended, status), daemon=True).start()
+
+
+def _exit_unless(threads_ended: threading.Event, status: int) -> None:
+    threading.main_thread().join()
+    if threads_ended.wait(STRAY_THREAD_GRACE_S):
+        return
+    with suppress(OSError, ValueError):
+        sys.stdout.flush()
+        sys.stderr.flush()
+    os._exit(status)
 
 
 def _literal(text: str) -> Any:

@@ -44,6 +44,12 @@ def find_rig(name_or_path: str | Path) -> Path:
     return path
 
 
+def same_rig(first: str, second: str) -> bool:
+    """Whether two names or paths lead to one file, which need not exist."""
+    known = known_rigs()
+    return known.get(first, Path(first)).resolve() == known.get(second, Path(second)).resolve()
+
+
 def parse_rig(text: str, owner: str) -> Rig:
     """The rig as it is written, whether or not it can be wired."""
     table = parse_toml(text, owner)

@@ -5,10 +5,11 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from upsy_hw.adapters import parse_vias
 from upsy_hw.config.options import Options
 from upsy_hw.config.settings import configure
 from upsy_hw.engine.validation import blaming
-from upsy_hw.hardware.rigfile import DEFAULT_RIG, load_rig
+from upsy_hw.hardware.rigfile import DEFAULT_RIG, load_rig, same_rig
 from upsy_hw.lab.overview import schedule_of
 from upsy_hw.lab.subjects.history import History, Placed, Weighed, remember
 from upsy_hw.lab.subjects.next_session import usual_session
@@ -20,7 +21,6 @@ from upsy_hw.lab.subjects.profile import (
     load_subject,
 )
 from upsy_hw.lab.subjects.weights import parse_weight
-from upsy_hw.lab.supervise import PHYSICAL, interface_names
 from upsy_hw.lab.training.schedule import load_schedule
 from upsy_hw.model.errors import InputError, unknown
 from upsy_hw.session.seating import seat_subjects
@@ -86,7 +86,7 @@ def _complete(usual: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
         "schedule": "task" in changes,
         "settings": session["task"] != usual.get("task"),
         "agent": _is_physical(session),
-        "port": not _is_physical(session),
+        "port": not _is_physical(session) or _moves_box(usual, changes),
     }
     session = {k: v for k, v in session.items() if k in changes or not ruled_out.get(k)}
     if "agent" in session and _is_physical(session):
@@ -98,8 +98,12 @@ def _complete(usual: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
     return session
 
 
+def _moves_box(usual: dict[str, Any], changes: dict[str, Any]) -> bool:
+    return "rig" in changes and not same_rig(changes["rig"], usual.get("rig", DEFAULT_RIG))
+
+
 def _is_physical(session: dict[str, Any]) -> bool:
-    return bool(interface_names(session.get("via", [])) & PHYSICAL)
+    return any(via.interface.living for via in parse_vias(session.get("via", [])))
 
 
 def _anchor(options: dict[str, Any], directory: Path) -> dict[str, Any]:

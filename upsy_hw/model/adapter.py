@@ -47,12 +47,10 @@ class Setup(Struct, frozen=True, kw_only=True):
     folder: Path
     """The session's folder. It exists from the first step, and its log is whole by `close`."""
     port: str | None = None
-    options: Mapping[str, Any] = {}
-    """What followed the interface's name in `--via`, not yet checked."""
 
 
 class Adapter(Protocol):
-    """A module `upsy_hw.adapters.NAME` makes one with `connect(setup)`, ready for its subject."""
+    """An `Interface` makes one with `connect(setup)`, ready for its subject."""
 
     @property
     def source(self) -> Source: ...

@@ -1,6 +1,6 @@
 """The replaceable parts of Definition 15's loop."""
 
-from typing import Any, Protocol
+from typing import Any
 
 from msgspec import Struct
 
@@ -31,15 +31,31 @@ class Choice(Struct):
     chosen: dict[str, Any] = {}
 
 
-class Procedure(Protocol):
-    default_items: int | None
+class Procedure:
+    """Chooses a session's items. Only `choose` must be written.
+
+    Named on the command line, a subclass is made with the session's `plan` and its settings:
+
+        class EasiestOf(Procedure):
+            def __init__(self, plan, draws=3):
+                self.plan, self.draws, self.random = plan, draws, Random(plan.seed)
+
+            def choose(self, index):
+                task = self.plan.task
+                items = [task.sample(self.random) for _ in range(self.draws)]
+                return Choice(min(items, key=task.difficulty), self.plan.time_limit_s, scored=False)
+    """
+
+    default_items: int | None = None
     """The most items to give when the user sets no length, if not the task class's default."""
 
     def choose(self, index: int) -> Choice | Ending:
         """The next item, or why there is none. A subject is waiting, so be quick."""
+        raise NotImplementedError
 
     def observe(self, outcome: ItemEnded) -> None:
         """Learn from the item just given, which may be void or stopped."""
 
     def indicators(self) -> dict[str, Any]:
         """Figures of the procedure's own, for the end of the record."""
+        return {}

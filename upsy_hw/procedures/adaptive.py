@@ -19,7 +19,7 @@ from upsy_hw.measures.psychophysics.weber import (
 )
 from upsy_hw.model.procedure import Choice, Plan, Procedure
 from upsy_hw.model.record import Ending, ItemEnded
-from upsy_hw.procedures.base import OPEN_ENDED_SESSIONS, Base, Precision, Share, happened
+from upsy_hw.procedures.base import OPEN_ENDED_SESSIONS, Precision, Share, happened
 from upsy_hw.procedures.ladder import Ladder
 
 MAX_RUNGS = 128
@@ -33,14 +33,13 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     bank: str | None = None
     """Items that `upsy irt --json` has fitted, to choose from by their own parameters."""
 
+    def make(self, plan: Plan) -> Procedure:
+        if self.bank is not None:
+            from upsy_hw.procedures.banked import Banked
 
-def make(settings: Settings, plan: Plan) -> Procedure:
-    if settings.bank is not None:
-        from upsy_hw.procedures.banked import Banked
-
-        bank = Path(settings.bank).expanduser()
-        return Banked(bank, plan, settings.explore, settings.precision)
-    return Adaptive(settings, plan)
+            bank = Path(self.bank).expanduser()
+            return Banked(bank, plan, self.explore, self.precision)
+        return Adaptive(self, plan)
 
 
 class Model(Protocol):
@@ -91,7 +90,7 @@ class FallingCurve:
         return {"threshold": float(self._easiest + mean * self._span)}
 
 
-class Adaptive(Base):
+class Adaptive(Procedure):
     def __init__(self, settings: Settings, plan: Plan) -> None:
         self._settings, task = settings, plan.task
         self._ladder = Ladder(plan, MAX_RUNGS)

@@ -6,7 +6,7 @@ from msgspec import Meta, Struct
 
 from upsy_hw.model.procedure import Choice, Plan, Procedure
 from upsy_hw.model.record import ItemEnded
-from upsy_hw.procedures.base import Base, Precision, Share, happened
+from upsy_hw.procedures.base import Precision, Share, happened
 from upsy_hw.procedures.ladder import Ladder
 
 Seconds = Annotated[float, Meta(ge=1e-9, le=1e7)]
@@ -26,17 +26,16 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     precision: Precision | None = None
     """Stop when the interval for Ψ is no wider than twice this."""
 
+    def make(self, plan: Plan) -> Procedure:
+        procedure = (Printed if self.rule == "printed" else Settling)(self, plan)
+        if self.precision:
+            from upsy_hw.procedures.precision import UntilPrecise
 
-def make(settings: Settings, plan: Plan) -> Procedure:
-    procedure = (Printed if settings.rule == "printed" else Settling)(settings, plan)
-    if settings.precision:
-        from upsy_hw.procedures.precision import UntilPrecise
-
-        return UntilPrecise(procedure, plan, settings.precision)
-    return procedure
+            return UntilPrecise(procedure, plan, self.precision)
+        return procedure
 
 
-class Printed(Base):
+class Printed(Procedure):
     """Definition 18 of the slides: after a reward R, ξ grows by ξ·R/2, and τ by half."""
 
     def __init__(self, settings: Settings, plan: Plan) -> None:

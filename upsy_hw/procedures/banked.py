@@ -13,10 +13,10 @@ from upsy_hw.measures.estimate import estimate
 from upsy_hw.measures.intervals import z_quantile
 from upsy_hw.measures.irt.model import BANK_VERSION, success
 from upsy_hw.model.errors import InputError
-from upsy_hw.model.procedure import Choice, Plan
+from upsy_hw.model.procedure import Choice, Plan, Procedure
 from upsy_hw.model.record import Ending, ItemEnded
 from upsy_hw.model.task import stream
-from upsy_hw.procedures.base import OPEN_ENDED_SESSIONS, Base, happened
+from upsy_hw.procedures.base import OPEN_ENDED_SESSIONS, happened
 from upsy_hw.procedures.ladder import item_with, mixed
 
 MAX_BANK_BYTES = 200_000_000
@@ -51,7 +51,7 @@ def _read_bank(path: Path, task: str) -> list[_Item]:
     return items
 
 
-class Banked(Base):
+class Banked(Procedure):
     """Estimates θ on the scale of the population that the bank was fitted to."""
 
     def __init__(self, path: Path, plan: Plan, explore: float, precision: float | None) -> None:

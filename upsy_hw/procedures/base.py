@@ -1,4 +1,4 @@
-"""What a procedure does unless it says otherwise."""
+"""What the procedures share."""
 
 from typing import Annotated, Any
 
@@ -19,18 +19,7 @@ def happened(outcome: ItemEnded) -> bool:
     return outcome.status in ("answered", "unanswered")
 
 
-class Base:
-    default_items: int | None = None
-    """The session's length where the user gives none, if not the task class's."""
-
-    def observe(self, outcome: ItemEnded) -> None:
-        pass
-
-    def indicators(self) -> dict[str, Any]:
-        return {}
-
-
-class Wrapper(Base):
+class Wrapper(Procedure):
     """Changes one thing about another procedure."""
 
     def __init__(self, inner: Procedure) -> None:

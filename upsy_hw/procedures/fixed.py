@@ -10,7 +10,7 @@ from upsy_hw.model.procedure import Choice, Plan, Procedure
 from upsy_hw.model.record import Ending, ItemEnded
 from upsy_hw.model.task import stream
 from upsy_hw.procedures import gellermann
-from upsy_hw.procedures.base import Base, Precision, Wrapper, happened
+from upsy_hw.procedures.base import Precision, Wrapper, happened
 
 MAX_DRAWS = 1000
 
@@ -24,27 +24,26 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     precision: Precision | None = None
     """Stop when the interval for Ψ is no wider than twice this."""
 
+    def make(self, plan: Plan) -> Procedure:
+        procedure: Procedure
+        if self.list is None:
+            procedure = Balanced(plan) if self.sides == "gellermann" else Drawn(plan)
+        elif self.sides == "gellermann":
+            raise InputError("--procedure fixed: a list has its own order. Leave out `sides`.")
+        else:
+            from upsy_hw.procedures.listed import from_table
 
-def make(settings: Settings, plan: Plan) -> Procedure:
-    procedure: Procedure
-    if settings.list is None:
-        procedure = Balanced(plan) if settings.sides == "gellermann" else Drawn(plan)
-    elif settings.sides == "gellermann":
-        raise InputError("--procedure fixed: a list has its own order. Leave out `sides`.")
-    else:
-        from upsy_hw.procedures.listed import from_table
+            procedure = from_table(Path(self.list).expanduser(), plan)
+        if self.corrections:
+            procedure = Corrected(procedure, self.corrections)
+        if self.precision:
+            from upsy_hw.procedures.precision import UntilPrecise
 
-        procedure = from_table(Path(settings.list).expanduser(), plan)
-    if settings.corrections:
-        procedure = Corrected(procedure, settings.corrections)
-    if settings.precision:
-        from upsy_hw.procedures.precision import UntilPrecise
-
-        procedure = UntilPrecise(procedure, plan, settings.precision)
-    return procedure
+            procedure = UntilPrecise(procedure, plan, self.precision)
+        return procedure
 
 
-class Drawn(Base):
+class Drawn(Procedure):
     def __init__(self, plan: Plan) -> None:
         self._plan = plan
 
@@ -53,7 +52,7 @@ class Drawn(Base):
         return Choice(plan.task.sample(stream(plan.seed, "item", index)), plan.time_limit_s)
 
 
-class Balanced(Base):
+class Balanced(Procedure):
     """The rewarded side follows Gellermann orders. Ties fall between, as often as in the class."""
 
     def __init__(self, plan: Plan) -> None:

@@ -2,12 +2,11 @@
 
 from collections.abc import Iterable
 
-from upsy_hw.model.procedure import Choice
+from upsy_hw.model.procedure import Choice, Procedure
 from upsy_hw.model.record import Ending
-from upsy_hw.procedures.base import Base
 
 
-class Given(Base):
+class Given(Procedure):
     """Gives each choice once, in order, and then ends the session."""
 
     def __init__(self, choices: Iterable[Choice]) -> None:

@@ -7,7 +7,7 @@ from typing import Any
 
 from upsy_hw.model.procedure import Choice, Plan, Procedure
 from upsy_hw.model.record import Ending, ItemEnded
-from upsy_hw.procedures.base import Base, happened
+from upsy_hw.procedures.base import happened
 
 BLOCK_ITEMS = 5
 """Given in a row, so that a subject is not sent to another interface at every item."""
@@ -25,7 +25,7 @@ class _Offer:
         return self.weighted_score / self.weight if self.weight else 0.0
 
 
-class BestInterface(Base):
+class BestInterface(Procedure):
     """Gives each block to the interface whose Ψ could still be the highest.
 
     Each has a procedure of its own, as a subject's level and speed differ between them.

@@ -5,9 +5,9 @@ from typing import Annotated, Any
 
 from msgspec import Meta, Struct
 
-from upsy_hw.model.procedure import Choice, Plan
+from upsy_hw.model.procedure import Choice, Plan, Procedure
 from upsy_hw.model.record import Ending, ItemEnded
-from upsy_hw.procedures.base import OPEN_ENDED_SESSIONS, Base, Share, happened
+from upsy_hw.procedures.base import OPEN_ENDED_SESSIONS, Share, happened
 from upsy_hw.procedures.ladder import Ladder
 
 Count = Annotated[int, Meta(ge=1, le=1000)]
@@ -26,8 +26,11 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     explore: Share = 0.25
     """The share of items drawn from the class. They give Ψ, and do not move the staircase."""
 
+    def make(self, plan: Plan) -> Procedure:
+        return Staircase(self, plan)
 
-class Staircase(Base):
+
+class Staircase(Procedure):
     def __init__(self, settings: Settings, plan: Plan) -> None:
         self._settings = settings
         self._ladder = Ladder(plan, settings.rungs)
@@ -61,6 +64,3 @@ class Staircase(Base):
         # As many peaks as troughs, or the mean would lean towards the last.
         counted = self._reversals[EARLY_REVERSALS + len(self._reversals) % 2 :]
         return {"reversals": len(self._reversals), "threshold": fmean(counted) if counted else None}
-
-
-make = Staircase

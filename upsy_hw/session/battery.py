@@ -5,12 +5,13 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from upsy_hw.adapters import find_interface
+from upsy_hw.adapters import parse_vias
 from upsy_hw.config.options import Options
-from upsy_hw.config.settings import configure, split_spec
+from upsy_hw.config.settings import configure
 from upsy_hw.model.errors import InputError, unknown
 from upsy_hw.records.writer import refuse_existing
-from upsy_hw.session.seating import seat_subjects
+from upsy_hw.session.plan import SessionPlan
+from upsy_hw.session.resolve import resolve
 from upsy_hw.tasks import load_task, task_classes
 
 FULL_RIG = "box"
@@ -18,7 +19,7 @@ FULL_RIG = "box"
 
 def plan_battery(
     specs: Sequence[str], settings: Mapping[str, str], out: Path, **shared: Any
-) -> list[Options]:
+) -> list[SessionPlan]:
     """A session for each class, or for all of them. All are checked before any can start.
 
     A setting's key is `TASK.KEY`, and `shared` holds the options that the sessions have in common.
@@ -30,19 +31,18 @@ def plan_battery(
         raise InputError("Two of these task classes have the same name. Give each class once.")
     own = _settings_by_task(settings, named)
     shared.setdefault("seed", secrets.randbelow(2**31))
-    interface, interface_settings = split_spec(shared.get("via", "direct"))
-    if len(named) > 1 and "video" in interface_settings:
-        raise InputError("A video is of one session. Drop video=, or film a class with `upsy run`.")
-    if find_interface(interface).needs_rig:
-        shared.setdefault("rig", FULL_RIG)
+    for via in parse_vias(shared.get("via", "direct")):
+        if len(named) > 1 and (key := via.interface.single_session_setting):
+            raise InputError(
+                f"A {key} is of one session. Drop {key}=, or give one class with `upsy run`."
+            )
     plans = []
     for name, spec in named.items():
         folder = out / "".join(letter if letter.isalnum() else "-" for letter in name)
         options = configure(
             Options, shared | {"task": spec, "settings": own[name], "out": folder}, "run"
         )
-        seat_subjects(options, load_task(spec, own[name]), shared["seed"])
-        plans.append(options)
+        plans.append(resolve(options, default_rig=FULL_RIG))
     return plans
 
 

@@ -1,109 +1,128 @@
 """Who takes a test through which interface, checked before anything is started."""
 
-from pathlib import Path
 from typing import Any
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
-from upsy_hw import adapters
+from upsy_hw.adapters import Via, parse_vias
 from upsy_hw.agents import make_agent
 from upsy_hw.config.options import Options
-from upsy_hw.config.settings import split_spec
 from upsy_hw.hardware.compatibility import misfits
-from upsy_hw.hardware.rigfile import DEFAULT_RIG, RigFile, known_rigs, load_rig
-from upsy_hw.model.adapter import Adapter, Channels, Setup
+from upsy_hw.hardware.rigfile import DEFAULT_RIG, RigFile, known_rigs, load_rig, same_rig
+from upsy_hw.lab.subjects.profile import Subject
+from upsy_hw.lab.subjects.usual_box import usual_box
+from upsy_hw.model.adapter import Channels
 from upsy_hw.model.agent import Agent
 from upsy_hw.model.errors import InputError
 from upsy_hw.model.record import SubjectInfo
 from upsy_hw.model.task import TaskClass
-
-_FOR_THE_LIVING = ("serial", "browser", "remote")
-
-
-class Seat(Struct, frozen=True):
-    """One subject, and the interfaces offered to it as (name, settings)."""
-
-    subject: SubjectInfo
-    agent: Agent | None
-    adviser: Agent | None
-    vias: list[tuple[str, dict[str, str]]]
-    rig: RigFile | None
-    channels: Channels
-    port: str | None
-    camera: str | None
-
-    def connect(self, via: tuple[str, dict[str, str]], seed: int, folder: Path) -> Adapter:
-        name, options = via
-        setup = Setup(
-            channels=self.channels,
-            rig=self.rig.rig if self.rig else None,
-            agent=self.agent,
-            seed=seed,
-            folder=folder,
-            port=self.port,
-            options=options,
-        )
-        adapter = adapters.connect(name, setup, self.camera)
-        if self.adviser is None:
-            return adapter
-        from upsy_hw.agents.advised import Advised
-
-        return Advised(adapter, self.adviser, self.channels)
+from upsy_hw.session.plan import Seat
 
 
-def seat_subjects(options: Options, task: TaskClass[Any], seed: int) -> list[Seat]:
-    seats = task.needs().seats
-    partner = Options(
-        task=task,
-        agent=options.partner,
-        via=options.partner_via,
-        rig=options.partner_rig,
-        port=options.partner_port,
-        subject=options.partner_subject,
-    )
-    if seats == 1 and partner != Options(task=task):
+class _Wish(Struct, frozen=True):
+    """The options that concern one seat."""
+
+    name: str | None = None
+    agent: str | Agent | None = None
+    via: str | list[str] = "direct"
+    rig: str | None = None
+    port: str | None = None
+    group: str | None = None
+    adviser: str | Agent | None = None
+    camera: str | None = None
+
+
+def seat_subjects(
+    options: Options,
+    task: TaskClass[Any],
+    seed: int,
+    registered: tuple[Subject | None, Subject | None] = (None, None),
+    default_rig: str = DEFAULT_RIG,
+) -> list[Seat]:
+    """`registered` has the lab's files on the subject and its partner."""
+    o, seats = options, task.needs().seats
+    first = _Wish(o.subject, o.agent, o.via, o.rig, o.port, o.group, o.adviser, o.camera)
+    second = _Wish(o.partner_subject, o.partner, o.partner_via, o.partner_rig, o.partner_port)
+    if seats == 1 and second != _Wish():
         raise InputError(f"{task.name} has one seat. Drop the --partner options.")
     if seats not in (1, 2):
         raise InputError(f"{task.name} needs {seats} seats, but a session has one or two.")
-    return [_seat(wish, task, seed, n) for n, wish in enumerate((options, partner)[:seats])]
-
-
-def _seat(options: Options, task: TaskClass[Any], seed: int, number: int) -> Seat:
-    vias = [
-        split_spec(via) for via in ([options.via] if isinstance(options.via, str) else options.via)
+    return [
+        _seat(wish, registered[number], task, seed, number, default_rig)
+        for number, wish in enumerate((first, second)[:seats])
     ]
+
+
+def agent_name(agent: str | Agent | None) -> str | None:
+    return agent if agent is None or isinstance(agent, str) else type(agent).__name__
+
+
+def _seat(
+    wish: _Wish,
+    registered: Subject | None,
+    task: TaskClass[Any],
+    seed: int,
+    number: int,
+    default_rig: str,
+) -> Seat:
+    vias = parse_vias(wish.via)
+    _check_vias(vias, wish, task)
+    needs_rig = any(via.interface.needs_rig for via in vias)
+    if registered and needs_rig:
+        wish = _in_own_box(wish, vias, registered)
+    rig_file = load_rig(wish.rig or default_rig) if wish.rig or needs_rig else None
+    if rig_file:
+        _check_fit(task, rig_file)
+        channels = Channels(rig_file.rig.lights(), tuple(rig_file.rig.buttons))
+    else:
+        channels = Channels(task.needs().lights(), task.needs().buttons)
+
+    agent = wish.agent
+    if agent is None and number and vias[0].interface.needs_agent:
+        agent = "ideal"
+    return Seat(
+        subject=SubjectInfo(
+            name=registered.name if registered else wish.name or agent_name(agent) or "unnamed",
+            group=wish.group or (registered.group if registered and not number else None) or None,
+            agent=agent_name(agent),
+            adviser=agent_name(wish.adviser),
+        ),
+        registered=registered,
+        is_named=bool(wish.name),
+        agent=None if agent is None else make_agent(agent, task, seed, number),
+        adviser=None if wish.adviser is None else make_agent(wish.adviser, task, seed, -1),
+        vias=vias,
+        rig_file=rig_file,
+        channels=channels,
+        port=wish.port,
+        camera=wish.camera,
+    )
+
+
+def _check_vias(vias: list[Via], wish: _Wish, task: TaskClass[Any]) -> None:
     if not vias:
         raise InputError("No interface is named. Give at least one --via.")
-    names = [name for name, _ in vias]
-    needs_rig = [adapters.find_interface(name).needs_rig for name in names]
-    if options.port and not {"serial", "browser"}.intersection(names):
+    if wish.port and all(via.interface.uses_port == "none" for via in vias):
         raise InputError("--port is for a physical rig. Add --via serial, or drop --port.")
+    if len(vias) > 1 and wish.camera:
+        raise InputError("A video follows one interface's clock. Give --camera only one --via.")
+    if len(vias) > 1 and task.needs().seats > 1:
+        raise InputError(f"{task.name} has two seats, so each takes one --via.")
 
-    needs = task.needs()
-    rig = load_rig(options.rig or DEFAULT_RIG) if options.rig or any(needs_rig) else None
-    if rig:
-        _check_fit(task, rig)
-        channels = Channels(rig.rig.lights(), tuple(rig.rig.buttons))
-    else:
-        channels = Channels(needs.lights(), needs.buttons)
 
-    spec = options.agent
-    brings_own_mind = names[0] in _FOR_THE_LIVING or "controller" in vias[0][1]
-    if spec is None and number and not brings_own_mind:
-        spec = "ideal"
-    agent = None if spec is None else make_agent(spec, task, seed, number)
-    adviser = None if options.adviser is None else make_agent(options.adviser, task, seed, -1)
-    subject = SubjectInfo(
-        name=options.subject or _name(spec) or "unnamed",
-        group=options.group,
-        agent=_name(spec),
-        adviser=_name(options.adviser),
+def _in_own_box(wish: _Wish, vias: list[Via], subject: Subject) -> _Wish:
+    """With the subject's usual rig unless another is named, and with that rig, its usual port."""
+    box = usual_box(subject)
+    if wish.rig and not same_rig(wish.rig, box.rig or DEFAULT_RIG):
+        return wish
+    port_was_for = {via.spec.name for via in parse_vias(box.via)}
+    wants_port = any(
+        via.interface.uses_port == "required" or via.spec.name in port_was_for
+        for via in vias
+        if via.interface.uses_port != "none"
     )
-    return Seat(subject, agent, adviser, vias, rig, channels, options.port, options.camera)
-
-
-def _name(agent: str | Agent | None) -> str | None:
-    return agent if agent is None or isinstance(agent, str) else type(agent).__name__
+    port = wish.port or (box.port if wants_port else None)
+    return structs.replace(wish, rig=wish.rig or box.rig, port=port)
 
 
 def _check_fit(task: TaskClass[Any], rig: RigFile) -> None:

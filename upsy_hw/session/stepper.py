@@ -38,9 +38,9 @@ class EpisodeStepper:
         self._seats = seats = seat_subjects(options, self._task, 0)
         self._partner_spec = partner or "ideal"
         self.channels = seats[0].channels
-        self.rig = seats[0].rig.rig if seats[0].rig else None
+        self.rig = seats[0].rig_file.rig if seats[0].rig_file else None
         self.limit_ns = to_ns(options.time_limit_s or self._task.default_time_limit_s)
-        steps = [seat.rig.rig.reward_step if seat.rig else None for seat in seats]
+        steps = [seat.reward_step for seat in seats]
         self._gate = RewardGate(Control(lambda entry: None, ()), steps)
 
     def begin(self, seed: int, index: int) -> None:

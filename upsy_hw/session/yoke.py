@@ -9,6 +9,7 @@ import msgspec
 from msgspec import Struct, structs
 
 from upsy_hw.config.options import Options
+from upsy_hw.config.programme import Programme
 from upsy_hw.measures.items import GIVEN, in_time
 from upsy_hw.model.errors import InputError, describe
 from upsy_hw.model.procedure import Choice, Plan, Procedure
@@ -18,7 +19,8 @@ from upsy_hw.procedures.given import Given
 from upsy_hw.records.folder import Record, find_records
 from upsy_hw.records.names import FolderNames
 from upsy_hw.records.writer import refuse_existing
-from upsy_hw.session.run import new_folder
+from upsy_hw.session.plan import new_folder
+from upsy_hw.session.seating import agent_name
 from upsy_hw.tasks import load_task
 
 
@@ -48,7 +50,7 @@ class _Insistent(Given):
 
 
 class Yoked(Struct, frozen=True):
-    """Makes the procedure. It is plain data, so that a study can send it to a worker."""
+    """Makes the procedure that gives these items."""
 
     name = "yoke"
     steps: list[Step]
@@ -79,8 +81,40 @@ class Yoked(Struct, frozen=True):
                 ) from error
 
 
-def expand(options: Options) -> list[tuple[Options, dict[str, Any]]]:
-    """A session's options and origin for each subject at or below `options.yoke`."""
+class Leader(Struct, frozen=True, kw_only=True):
+    """One subject's sessions, to be given as one. Plain data, which a study sends to a worker."""
+
+    name: str
+    group: str | None
+    sessions: list[str]
+    chosen_by: str
+    """The procedure that first chose the items."""
+    settings: dict[str, Any]
+    """The task's: the leader's, under any that the user gave. The two lengths likewise."""
+    time_limit_s: float | None
+    gap_s: float | None
+    procedure: Yoked
+
+    def programme(self, options: Options) -> Programme:
+        origin = {
+            "subject": self.name,
+            "group": self.group,
+            "sessions": self.sessions,
+            "procedure": self.chosen_by,
+        }
+        return Programme(
+            task=load_task(options.task, self.settings),
+            procedure=self.procedure,
+            items=len(self.procedure.steps),
+            minutes=options.minutes,
+            time_limit_s=self.time_limit_s,
+            gap_s=self.gap_s,
+            origin={"yoke": origin},
+        )
+
+
+def followers(options: Options) -> list[tuple[Options, Leader]]:
+    """A request of its own for each subject at or below `options.yoke`."""
     assert options.yoke is not None
     if options.procedure != "fixed" or options.schedule:
         raise InputError("--yoke settles the items. Leave out --procedure and --schedule.")
@@ -99,7 +133,7 @@ def expand(options: Options) -> list[tuple[Options, dict[str, Any]]]:
 
     parts, folders = [], FolderNames()
     for (group, name), own in leaders.items():
-        part, origin = _follow(options, own, lights)
+        part, leader = options, _leader(options, own, lights)
         if several and out:
             part = structs.replace(
                 part,
@@ -108,8 +142,8 @@ def expand(options: Options) -> list[tuple[Options, dict[str, Any]]]:
                 out=out / (folders.of(group or "", name) if several_groups else folders.of(name)),
                 seed=_own_seed(options.seed, group, name),
             )
-        if part.items:
-            parts.append((part, {"yoke": {"subject": name, "group": group} | origin}))
+        if leader.procedure.steps:
+            parts.append((part, leader))
     if not parts:
         raise InputError(f"{options.yoke} holds no finished item, so there is nothing to yoke to.")
     return parts
@@ -127,9 +161,7 @@ def _sessions_of(task: str, path: Path) -> list[Record]:
 
 
 def _follower_name(options: Options, leader: str) -> str:
-    agent = options.agent
-    mind = agent if agent is None or isinstance(agent, str) else type(agent).__name__
-    return f"{options.subject or mind or 'subject'} yoked to {leader}"
+    return f"{options.subject or agent_name(options.agent) or 'subject'} yoked to {leader}"
 
 
 def _own_seed(seed: int | None, group: str | None, name: str) -> int | None:
@@ -149,10 +181,7 @@ def _lights_for_imports(records: Sequence[Record]) -> dict[str, int]:
     return dict.fromkeys("mn", largest) if (largest := max(counts, default=0)) else {}
 
 
-def _follow(
-    options: Options, records: Sequence[Record], lights: dict[str, int]
-) -> tuple[Options, dict[str, Any]]:
-    """The options that repeat one leader's sessions as one, unless the user gave their own."""
+def _leader(options: Options, records: Sequence[Record], lights: dict[str, int]) -> Leader:
     first = records[0].manifest
     leader = first.subjects[0].name
     for record in records:
@@ -172,20 +201,16 @@ def _follow(
     )
     for _ in yoked.items(task, 0):
         pass  # Any item that cannot be made is found now, before a session starts.
-    part = structs.replace(
-        options,
-        yoke=None,
+    return Leader(
+        name=leader,
+        group=first.subjects[0].group,
+        sessions=[record.folder.as_posix() for record in records],
+        chosen_by=first.origin.get("yoke", {}).get("procedure", first.procedure.name),
         settings=settings,
-        procedure=yoked,
-        items=len(yoked.steps),
         time_limit_s=options.time_limit_s or first.time_limit_s,
         gap_s=first.gap_s if options.gap_s is None else options.gap_s,
+        procedure=yoked,
     )
-    origin = {
-        "sessions": [record.folder.as_posix() for record in records],
-        "procedure": first.origin.get("yoke", {}).get("procedure", first.procedure.name),
-    }
-    return part, origin
 
 
 def _steps(record: Record, verbatim: bool) -> Iterator[Step]:

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from upsy_hw.api.running import make_options, run_all
+from upsy_hw.api.running import run
 from upsy_hw.model.task import stream
 
 TYPICAL_W = {"simulated coarse": 0.6, "simulated fine": 0.25}
@@ -16,7 +16,7 @@ def simulate_cohort(out: Path) -> Path:
         for number in range(1, SUBJECTS + 1):
             random = stream(number, group)
             w = typical_w * random.lognormvariate(0, 0.25)
-            options = make_options(
+            run(
                 task="number",
                 settings={"draw": "counts", "ties": False},
                 agent=f"weber:w={w:.2f}",
@@ -26,5 +26,4 @@ def simulate_cohort(out: Path) -> Path:
                 seed=random.getrandbits(31),
                 out=out / group.replace(" ", "-") / str(number),
             )
-            run_all(options)
     return out

@@ -12,12 +12,13 @@ from typing import Any
 import msgspec
 from msgspec import Struct, structs
 
-from upsy_hw.api.running import plan_sessions
 from upsy_hw.config.options import Options
 from upsy_hw.config.settings import configure, parse_toml, read_text, refuse_newer, split_pairs
 from upsy_hw.model.errors import InputError, unknown
 from upsy_hw.records.names import FolderNames
+from upsy_hw.session.resolve import split_request
 from upsy_hw.session.seating import seat_subjects
+from upsy_hw.session.yoke import Leader
 from upsy_hw.tasks import load_task
 
 STUDY_VERSION = 1
@@ -34,6 +35,7 @@ _SPELLINGS = {
     "time_limit": "time_limit_s",
     "gap": "gap_s",
 }
+_LEADERS_TERMS = ("settings", "procedure", "time_limit_s", "gap_s")
 _FILE = re.compile(r"(?:^|(?<==))[^=]+?\.(?:py|toml|csv|tsv|xlsx)(?=$|[:,])")
 
 
@@ -43,13 +45,19 @@ class Job(Struct, frozen=True):
     folder: Path
     """Within the study's folder."""
     options: Options
-    origin: dict[str, Any]
+    leader: Leader | None
     files: dict[str, bytes]
 
     @property
     def digest(self) -> str:
         """Changes with anything that could change the session, but not with where files are."""
-        text = json.dumps(msgspec.to_builtins(self.options, enc_hook=str), sort_keys=True)
+        # Finished sessions hold this digest, so its terms cannot change without losing them.
+        terms = structs.asdict(self.options)
+        del terms["no_limits"]
+        if leader := self.leader:
+            terms |= {key: getattr(leader, key) for key in _LEADERS_TERMS}
+            terms |= {"yoke": None, "items": len(leader.procedure.steps)}
+        text = json.dumps(msgspec.to_builtins(terms, enc_hook=str), sort_keys=True)
         for path, content in self.files.items():
             text = text.replace(json.dumps(path)[1:-1], sha256(content).hexdigest())
         return sha256(text.encode()).hexdigest()
@@ -183,12 +191,13 @@ def _jobs(
         options = configure(Options, given | {"seed": seed}, owner)
         # A seed is a subject, the same in every condition. Yoked, a seed is one more session.
         subject = mind if options.yoke or "subject" in cell else f"{mind} #{options.seed}"
-        for part, origin in plan_sessions(structs.replace(options, subject=subject)):
+        for part, leader in split_request(structs.replace(options, subject=subject)):
             place = folder / f"seed-{options.seed}"
-            if leader := origin.get("yoke"):
-                place /= leaders.of(leader["group"] or "", leader["subject"])
+            if leader:
+                place /= leaders.of(leader.group or "", leader.name)
             own_group = " ".join(filter(None, (group, None if options.group else part.group)))
             part = structs.replace(part, out=None, group=own_group or None)
             if seed == seeds[0]:
-                seat_subjects(part, load_task(part.task, part.settings), 0)
-            yield Job(place, part, origin, own_files)
+                settings = leader.settings if leader else part.settings
+                seat_subjects(part, load_task(part.task, settings), 0)
+            yield Job(place, part, leader, own_files)

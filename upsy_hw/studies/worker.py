@@ -1,6 +1,5 @@
 """What a worker does: run one session on its own disk, and hand back the record as bytes."""
 
-import json
 from io import BytesIO
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -9,8 +8,8 @@ from zipfile import ZipFile
 
 from msgspec import structs
 
-from upsy_hw.api.running import run_planned
-from upsy_hw.records.folder import MANIFEST
+from upsy_hw.api.running import run_plan
+from upsy_hw.session.resolve import resolve
 from upsy_hw.studies.design import SPECS, Job
 
 
@@ -23,13 +22,10 @@ def run_job(job: Job) -> tuple[bytes, str | None]:
         copies = _unpack(job.files, Path(scratch))
         specs = {name: _moved(getattr(job.options, name), copies) for name in SPECS}
         folder = Path(scratch, "session")
-        options = structs.replace(job.options, out=folder, **specs)
-        record = run_planned(options, job.origin | {"study": {"digest": job.digest}})
-
-        # The record names the user's files, not this worker's passing copies of them.
-        back = {_in_json(copy): _in_json(path) for path, copy in copies.items()}
-        manifest = folder / MANIFEST
-        manifest.write_text(_moved(manifest.read_text("utf-8"), back), "utf-8")
+        plan = resolve(structs.replace(job.options, out=folder, **specs), job.leader)
+        origin = plan.origin | {"study": {"digest": job.digest}}
+        originals = {copy: path for path, copy in copies.items()}
+        record = run_plan(structs.replace(plan, origin=origin, originals=originals))
         packed = BytesIO()
         with ZipFile(packed, "w") as archive:
             for path in folder.rglob("*"):
@@ -57,7 +53,3 @@ def _moved(spec: Any, places: dict[str, str]) -> Any:
     for old, new in places.items() if isinstance(spec, str) else ():
         spec = spec.replace(old, new)
     return spec
-
-
-def _in_json(text: str) -> str:
-    return json.dumps(text, ensure_ascii=False)[1:-1]

@@ -4,15 +4,13 @@ import sys
 import time
 from collections.abc import Iterator, Sequence
 from queue import Empty
-from typing import Annotated
 
 from aiohttp.web import WebSocketResponse
-from msgspec import Meta, Struct
 
 from upsy_hw.adapters.browser.link import Arrival, PageLink, Report
-from upsy_hw.adapters.browser.web import LOOPBACK, new_token, wall_of
+from upsy_hw.adapters.browser.web import new_token, wall_of
+from upsy_hw.adapters.interfaces import Page
 from upsy_hw.config.home import home
-from upsy_hw.config.settings import configure
 from upsy_hw.model.adapter import STEP_BUDGET_S, Adapter, Setup, Source
 from upsy_hw.model.errors import InputError
 from upsy_hw.model.events import Command, Event, Fault, Note, Onset, Paid, Pressed, Reached, Show
@@ -24,15 +22,7 @@ SILENCE_NS = to_ns(5)
 """A page reports ten times a second. After this long without a word it counts as lost."""
 
 
-class Settings(Struct, frozen=True, forbid_unknown_fields=True):
-    host: str = LOOPBACK
-    port: Annotated[int, Meta(ge=0, le=65_535)] = 0
-    autostart: bool = False
-    sound: bool = True
-
-
-def open_page(setup: Setup) -> Adapter:
-    settings = configure(Settings, setup.options, "--via browser")
+def open_page(setup: Setup, settings: Page) -> Adapter:
     if setup.agent is not None:
         raise InputError(
             "--via browser is for a person or an animal at the screen. Leave out --agent."
@@ -61,7 +51,7 @@ class Browser:
 
     source = Source("wall", "senses")
 
-    def __init__(self, link: PageLink, rig: Rig, settings: Settings) -> None:
+    def __init__(self, link: PageLink, rig: Rig, settings: Page) -> None:
         self._link = link
         self._rig = rig
         self._settings = settings

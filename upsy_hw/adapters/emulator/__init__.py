@@ -4,29 +4,19 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import Annotated, Any, Literal
-
-from msgspec import Meta, Struct
+from typing import Any, Literal
 
 from upsy_hw.adapters.emulator.box import Box, Trace
 from upsy_hw.adapters.emulator.lockstep import LockStepPort
 from upsy_hw.adapters.emulator.server import Server
 from upsy_hw.adapters.emulator.subject import Finger, Subject
+from upsy_hw.adapters.interfaces import Emulator
 from upsy_hw.adapters.serial.adapter import SerialAdapter
 from upsy_hw.adapters.serial.port import Port, SerialPort
-from upsy_hw.config.settings import configure
 from upsy_hw.model.adapter import Setup, Source
 from upsy_hw.model.errors import FaultError, InputError
 from upsy_hw.model.events import Command, Event
 from upsy_hw.model.time import to_ns, to_s
-
-
-class Settings(Struct, frozen=True, forbid_unknown_fields=True):
-    pace: Literal["lockstep", "wall"] = "lockstep"
-    pins: str | None = None
-    clock_ppm: Annotated[float, Meta(ge=-5000, le=5000)] = 0
-    noise: Annotated[float, Meta(ge=0, le=0.02)] = 0
-    jitter_s: Annotated[float, Meta(ge=0, le=0.1)] = 0
 
 
 class EmulatorAdapter:
@@ -36,7 +26,7 @@ class EmulatorAdapter:
         subject: Subject,
         perception: Literal["symbols", "pixels"],
         details: dict[str, Any],
-        settings: Settings,
+        settings: Emulator,
     ) -> None:
         assert setup.rig is not None
         self._check_board: Callable[[], None] = lambda: None
@@ -66,8 +56,7 @@ class EmulatorAdapter:
         return server.url
 
 
-def connect(setup: Setup) -> EmulatorAdapter:
-    settings = configure(Settings, setup.options, "--via emulator")
+def connect(setup: Setup, settings: Emulator) -> EmulatorAdapter:
     if settings.pace == "wall" and (settings.noise or settings.jitter_s):
         raise InputError("--via emulator: noise and jitter_s work only in lock step. Drop pace.")
     if setup.agent is None:
@@ -85,7 +74,7 @@ def connect_subject(
     details: dict[str, Any] | None = None,
 ) -> EmulatorAdapter:
     """The emulated board in lock step with any subject at its pins, such as a robot."""
-    return EmulatorAdapter(setup, subject, perception, details or {}, Settings())
+    return EmulatorAdapter(setup, subject, perception, details or {}, Emulator())
 
 
 @contextmanager

@@ -8,10 +8,6 @@ from upsy_hw.model.errors import InputError
 
 def connect(setup: Setup) -> SerialAdapter:
     assert setup.rig is not None
-    if setup.options:
-        raise InputError(
-            f"serial takes no settings. Drop {', '.join(setup.options)}; the rig file has them all."
-        )
     if setup.agent is not None:
         raise InputError(
             "A program cannot press a physical rig's buttons. Drop --agent, or use --via emulator, "

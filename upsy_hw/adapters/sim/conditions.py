@@ -1,6 +1,5 @@
 """What can be set of a simulated robot and its senses."""
 
-from pathlib import Path
 from typing import Annotated, Literal
 
 from msgspec import Meta, Struct, structs
@@ -44,20 +43,6 @@ class Conditions(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
             heading_deg=self.start_heading_deg,
         )
         return structs.replace(body.start, **pose)
-
-
-class SimOptions(Conditions, frozen=True, kw_only=True):
-    """What may follow `--via sim:`."""
-
-    controller: str | None = None
-    charge: Amount = 0
-    put_back: bool = False
-    board: Literal["emulator"] | None = None
-    video: str | None = None
-
-    @property
-    def video_path(self) -> Path | None:
-        return Path(self.video).expanduser() if self.video else None
 
 
 def _given(**values: float | None) -> dict[str, float]:

@@ -9,12 +9,12 @@ from typing import Any
 import cv2
 import msgspec
 
+from upsy_hw.adapters.sim import Sim
 from upsy_hw.adapters.sim.bullet import Bullet
-from upsy_hw.adapters.sim.conditions import SimOptions
 from upsy_hw.adapters.sim.driver import Driver
 from upsy_hw.adapters.sim.video import Film
 from upsy_hw.adapters.sim.world import STEP_NS, World
-from upsy_hw.config.settings import split_spec
+from upsy_hw.config.spec import Spec
 from upsy_hw.config.usercode import construct, is_file_spec, load_object
 from upsy_hw.model.adapter import Setup
 from upsy_hw.model.errors import FaultError, InputError
@@ -29,7 +29,7 @@ COMPUTE_FORMAT = 1
 
 
 class Simulation:
-    def __init__(self, setup: Setup, options: SimOptions) -> None:
+    def __init__(self, setup: Setup, options: Sim) -> None:
         assert setup.rig is not None
         self._folder = setup.folder
         self._options = options
@@ -75,7 +75,7 @@ class Simulation:
             "opencv": cv2.__version__,
         }
         if options.controller:
-            file = Path(split_spec(options.controller)[0].rpartition(":")[0]).expanduser()
+            file = Path(Spec.parse(options.controller).name.rpartition(":")[0]).expanduser()
             details["controller_sha256"] = sha256(file.read_bytes()).hexdigest()
         return details
 
@@ -90,9 +90,7 @@ class Simulation:
             self._film.finish(self._folder)
 
 
-def _controller(
-    setup: Setup, rig: Rig, options: SimOptions, body: Body, clock: Clock
-) -> Controller:
+def _controller(setup: Setup, rig: Rig, options: Sim, body: Body, clock: Clock) -> Controller:
     if options.controller:
         if setup.agent is not None:
             raise InputError(
@@ -110,10 +108,10 @@ def _controller(
     return Pilot(setup.agent, body, rig, setup.channels, clock, to_ns(options.delay_s))
 
 
-def _users_controller(spec: str, rig: Rig, seed: int) -> Controller:
-    if not is_file_spec(spec):
-        raise InputError(f'controller="{spec}" names no class. Write controller=file.py:Class.')
-    name, settings = split_spec(spec)
+def _users_controller(text: str, rig: Rig, seed: int) -> Controller:
+    if not is_file_spec(text):
+        raise InputError(f'controller="{text}" names no class. Write controller=file.py:Class.')
+    name, settings = msgspec.structs.astuple(Spec.parse(text))
     controller: Controller = construct(load_object(name), settings, name, rig=rig, seed=seed)
     if not callable(getattr(controller, "step", None)):
         raise InputError(f"{name} is not a controller. Give it step(pixels, joints, reward).")

@@ -8,7 +8,7 @@ from upsy_hw.config.options import Options
 from upsy_hw.lab.subjects.history import History
 from upsy_hw.lab.subjects.profile import Subject
 
-_ONCE_ONLY = ("seed", "out", "subject")
+_ONCE_ONLY = ("seed", "out", "subject", "no_limits")
 
 
 def repeatable(options: Options) -> dict[str, Any]:

@@ -1,6 +1,5 @@
 """Training stages from a TOML file. A subject's place follows from its history alone."""
 
-import sys
 from collections.abc import Sequence
 from importlib.resources import files
 from pathlib import Path
@@ -10,7 +9,9 @@ from msgspec import Meta, Struct, to_builtins
 from msgspec.structs import replace
 
 from upsy_hw.config.options import Options
+from upsy_hw.config.programme import ProcedureMaker, Programme
 from upsy_hw.config.settings import configure, parse_toml, read_text, refuse_newer
+from upsy_hw.config.spec import Spec
 from upsy_hw.engine.validation import blaming
 from upsy_hw.lab.subjects.history import History, PastSession, Placed
 from upsy_hw.lab.subjects.tally import Tally
@@ -63,6 +64,10 @@ class TrainingStage(Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
     up: Criterion | None = None
     back: Criterion | None = None
 
+    def narrowed(self, procedure: Spec | ProcedureMaker) -> Spec | ProcedureMaker:
+        most = self.max_difficulty
+        return procedure if most is None else EasyItems(procedure, most)
+
     def move(self, tallies: Sequence[Tally]) -> int:
         """Up if no share falls short of `up`; back if any falls short of `back`."""
         short = self.up.shortfalls(tallies) if self.up else None
@@ -107,24 +112,29 @@ class Schedule(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
         shaping = SHAPING.get(stage.task)
         return load_task(shaping() if shaping else stage.task, stage.settings)
 
-    def apply(self, stage: TrainingStage, options: Options) -> Options:
-        """The stage's session. What the user gave outright stands."""
+    def programme(self, options: Options, history: History) -> Programme:
+        """The session of the subject's next stage. What the user gave outright stands."""
         if options.task != self.task:
             raise InputError(
                 f'The schedule "{self.name}" trains for {self.task}, not {options.task}. '
                 f"Run that task, or use another --schedule."
             )
-        if options.yoke:
-            raise InputError("A schedule chooses its own items. Drop --yoke or --schedule.")
+        stage = self.next_stage(history)
+        asked = Programme.as_asked(options, self.task_of(stage, options.settings))
         lengths = {key: getattr(stage, key) for key in LENGTHS if getattr(options, key) is None}
         if options.minutes is not None:
             lengths.pop("items", None)
         own = options.procedure != "fixed" and stage.task in (None, self.task)
-        procedure = options.procedure if own else stage.procedure
-        if stage.max_difficulty is not None:
-            procedure = EasyItems(procedure, stage.max_difficulty)
-        task = self.task_of(stage, options.settings)
-        return replace(options, task=task, settings={}, procedure=procedure, **lengths)
+        place = {
+            "name": self.name,
+            "stage": stage.name,
+            "number": self.find_stage(stage.name) + 1,
+            "stages": len(self.stage),
+            "training": stage is not self.stage[-1],
+            "definition": to_builtins(stage),
+        }
+        procedure = stage.narrowed(asked.procedure if own else Spec.parse(stage.procedure))
+        return replace(asked, procedure=procedure, origin={"schedule": place}, **lengths)
 
 
 def load_schedule(name_or_path: Path) -> Schedule:
@@ -143,22 +153,6 @@ def load_schedule(name_or_path: Path) -> Schedule:
     return schedule
 
 
-def take_up(path: Path, options: Options, history: History) -> tuple[Options, dict[str, Any]]:
-    """The subject's next session on this schedule, and what its manifest says of that."""
-    schedule = load_schedule(path)
-    stage = schedule.next_stage(history)
-    options = schedule.apply(stage, options)
-    place = {
-        "name": schedule.name,
-        "stage": stage.name,
-        "training": stage is not schedule.stage[-1],
-        "definition": to_builtins(stage),
-    }
-    number, stages = schedule.find_stage(stage.name) + 1, len(schedule.stage)
-    print(f"{options.subject} is at stage {number} of {stages}: {stage.name}.", file=sys.stderr)
-    return options, {"schedule": place}
-
-
 def _check_stage(schedule: Schedule, index: int) -> None:
     """A mistake in a late stage is found on the first day, not weeks into training."""
     stage = schedule.stage[index]
@@ -171,10 +165,7 @@ def _check_stage(schedule: Schedule, index: int) -> None:
     configure(Options, {"task": "", **{key: getattr(stage, key) for key in LENGTHS}}, "its length")
     plan = Plan(task=schedule.task_of(stage, {}), seed=0, items=stage.items, time_limit_s=1)
     with blaming(plan.task):
-        if stage.max_difficulty is None:
-            make_procedure(stage.procedure, plan)
-        else:
-            EasyItems(stage.procedure, stage.max_difficulty)(plan)
+        make_procedure(stage.narrowed(Spec.parse(stage.procedure)), plan)
 
 
 def _latest_stay(history: History, schedule: str) -> tuple[str | None, list[PastSession]]:

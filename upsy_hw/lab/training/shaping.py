@@ -7,6 +7,8 @@ from typing import Annotated, Any
 from msgspec import Meta
 from msgspec.structs import replace
 
+from upsy_hw.config.programme import ProcedureMaker
+from upsy_hw.config.spec import Spec
 from upsy_hw.model.agent import Agent, Observation, Press
 from upsy_hw.model.errors import InputError
 from upsy_hw.model.procedure import Plan, Procedure
@@ -80,7 +82,7 @@ class EasyItems:
 
     name = "easy"
 
-    def __init__(self, procedure: str, max_difficulty: float) -> None:
+    def __init__(self, procedure: Spec | ProcedureMaker, max_difficulty: float) -> None:
         self._procedure = procedure
         self._most = max_difficulty
 

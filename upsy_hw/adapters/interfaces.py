@@ -1,0 +1,87 @@
+"""The interfaces that come with upsy-hw. Each imports its adapter only when it connects."""
+
+import math
+from pathlib import Path
+from typing import Annotated, Literal
+
+from msgspec import Meta
+
+from upsy_hw.model.adapter import Adapter, Setup
+from upsy_hw.model.interface import Interface
+
+
+class Direct(Interface, frozen=True):
+    needs_rig = False
+    own_process = False
+
+    def connect(self, setup: Setup) -> Adapter:
+        from upsy_hw.adapters import direct
+
+        return direct.connect(setup)
+
+
+class Zmq(Direct, frozen=True):
+    own_process = True
+
+
+class Emulator(Interface, frozen=True):
+    watched = True
+
+    pace: Literal["lockstep", "wall"] = "lockstep"
+    pins: str | None = None
+    clock_ppm: Annotated[float, Meta(ge=-5000, le=5000)] = 0
+    noise: Annotated[float, Meta(ge=0, le=0.02)] = 0
+    jitter_s: Annotated[float, Meta(ge=0, le=0.1)] = 0
+
+    def connect(self, setup: Setup) -> Adapter:
+        from upsy_hw.adapters import emulator
+
+        return emulator.connect(setup, self)
+
+
+class Serial(Interface, frozen=True):
+    living = True
+    watched = True
+    uses_port = "required"
+
+    def connect(self, setup: Setup) -> Adapter:
+        from upsy_hw.adapters import serial
+
+        return serial.connect(setup)
+
+
+class Page(Interface, frozen=True):
+    living = True
+    watched = True
+    uses_port = "optional"
+    extra = "lab"
+
+    host: str = "127.0.0.1"
+    port: Annotated[int, Meta(ge=0, le=65_535)] = 0
+    autostart: bool = False
+    sound: bool = True
+
+    def connect(self, setup: Setup) -> Adapter:
+        from upsy_hw.adapters import browser
+
+        return browser.connect(setup, self)
+
+
+class Remote(Interface, frozen=True):
+    needs_rig = False
+    own_process = False
+    watched = True
+
+    bind: str = "tcp://127.0.0.1:*"
+    keys: Path | None = None
+    wait_s: Annotated[float, Meta(gt=0)] = math.inf
+    rejoin_s: Annotated[float, Meta(ge=0)] = 3.0
+
+    def connect(self, setup: Setup) -> Adapter:
+        from upsy_hw.adapters import remote
+
+        return remote.connect(setup, self)
+
+    @property
+    def needs_agent(self) -> bool:
+        return False

@@ -1,0 +1,26 @@
+"""`NAME:KEY=VALUE,...`, the one way in which users name a thing together with its settings."""
+
+import re
+from typing import Self
+
+from msgspec import Struct
+
+from upsy_hw.config.settings import split_pairs
+
+_BEFORE_A_KEY = r"(?=\s*[\w-]+\s*=)"
+
+
+class Spec(Struct, frozen=True):
+    name: str
+    """A registered name, `module:Class`, `file.py:Class`, or an address."""
+    settings: dict[str, str] = {}
+
+    @classmethod
+    def parse(cls, text: str, *, address: bool = False) -> Self:
+        """A setting begins only at `KEY=`, so that names and values may hold commas and colons.
+
+        Only a comma ends an `address`, since its password follows a colon and may hold a `=`.
+        """
+        name, *rest = re.split(("," if address else "[,:]") + _BEFORE_A_KEY, text, maxsplit=1)
+        pairs = re.split("," + _BEFORE_A_KEY, rest[0]) if rest else ()
+        return cls(name.strip().removesuffix(":"), split_pairs(pairs))

@@ -1,0 +1,47 @@
+"""An interface (Definition 6) as it describes itself, before any adapter is started."""
+
+from typing import ClassVar, Literal
+
+from msgspec import Struct
+
+from upsy_hw.model.adapter import Adapter, Setup
+
+
+class Interface(Struct, frozen=True, forbid_unknown_fields=True):
+    """What `--via` names. A subclass's fields are its settings, and `connect` makes its adapter.
+
+    class Lever(Interface):
+        living = True
+        uses_port = "required"
+
+        gain: float = 1.0
+
+        def connect(self, setup):
+            return LeverAdapter(setup.port, self.gain)
+    """
+
+    needs_rig: ClassVar[bool] = True
+    """If not, and no rig is named, any task fits and rewards are exact."""
+    own_process: ClassVar[bool] = True
+    """Whether the adapter runs behind the bus, apart from the task."""
+    living: ClassVar[bool] = False
+    """Whether a person or an animal takes the test, and no agent."""
+    watched: ClassVar[bool] = False
+    """Whether the dashboard shows its sessions even if their subject is not registered."""
+    uses_port: ClassVar[Literal["none", "optional", "required"]] = "none"
+    """Whether it drives a board. A dispenser there is real, so its subject needs reward limits."""
+    extra: ClassVar[str] = "all"
+    """The extra of upsy-hw to suggest if `connect` lacks a library."""
+
+    def connect(self, setup: Setup) -> Adapter:
+        """The adapter, ready for its subject. Raise InputError if there cannot be one."""
+        raise NotImplementedError
+
+    @property
+    def needs_agent(self) -> bool:
+        return not self.living
+
+    @property
+    def single_session_setting(self) -> str | None:
+        """A setting that was given and names one file, which a second session could not use."""
+        return None
