@@ -13,6 +13,7 @@ import upsy_hw
 from harness.subjects import Subject, estimates, sit
 from upsy_hw import Press
 from upsy_hw.measures.items import Items
+from upsy_hw.measures.psychophysics.weber_by_subject import own_fits
 from upsy_hw.measures.summary import summarise
 from upsy_hw.model.record import ItemEnded, TaskInfo
 from upsy_hw.tasks.number import Number
@@ -164,3 +165,78 @@ def test_endless_difficulties_are_binned():
     curve = summarise([session_of(h, 1 - h)])["curve"]
     assert [point["items"] for point in curve] == [200] * 25
     assert all(point["value"] == pytest.approx(1 - point["difficulty"]) for point in curve)
+
+
+def answers_to(chance_right, levels, each, seed=0, **task):
+    h = np.repeat(levels, each)
+    right = np.random.default_rng(seed).random(len(h)) < chance_right(h)
+    return summarise([session_of(h, 2.0 * right - 1, **task)])
+
+
+@pytest.mark.parametrize(
+    "chance_right",
+    [
+        lambda h: 0.5 + np.abs(h - 0.5),
+        lambda h: 1 - np.abs(h - 0.5),
+        lambda h: np.interp(h, (0, 0.6, 0.8, 1), (1, 0.95, 0.5, 0.9)),
+        lambda h: 0.5 + h / 2,
+    ],
+    ids=["V", "hill", "late dip", "rising"],
+)
+def test_a_curve_that_rises_has_no_msp(chance_right):
+    summary = answers_to(chance_right, np.linspace(0, 1, 11), 150)
+    assert summary["estimates"]["msp"] is None
+    assert [fit["msp"] for fit in summary["fits"].values()] == [None] * 3
+    assert any("rises again" in note for note in summary["notes"])
+    assert summary["estimates"]["area"] is not None
+
+
+def test_a_level_curve_seldom_has_an_msp():
+    """At 75% right, chance alone takes it across the medium score."""
+    level = [answers_to(lambda h: 0.75, np.linspace(0, 1, 7), 40, seed) for seed in range(60)]
+    assert np.mean([summary["estimates"]["msp"] is not None for summary in level]) < 0.15
+
+
+def test_the_weber_model_lends_no_msp_to_a_level_curve():
+    task = Number(m=9, n=9, draw="counts", ties=False)
+    level = (sit(task, Subject(1e-6, lapse=0.4), items=300, seed=seed) for seed in range(40))
+    assert np.mean([estimates(session)["msp"] is not None for session in level]) < 0.15
+
+
+def test_a_dip_that_stays_above_the_medium_score_leaves_the_msp():
+    def chance_right(h):
+        return np.interp(h, (0, 0.2, 0.4, 1), (1, 0.8, 1, 0.5))
+
+    msp = answers_to(chance_right, np.linspace(0, 1, 11), 400)["estimates"]["msp"]
+    assert msp["low"] <= 0.7 <= msp["high"]
+
+
+@pytest.mark.parametrize("threshold", [0.15, 0.5])
+def test_a_staircase_that_spans_the_scale_has_an_area(threshold):
+    def score(h):
+        return expit((threshold - h) / 0.03)
+
+    random = np.random.default_rng(6)
+    h = np.r_[np.linspace(0, 1, 21), random.normal(threshold, 0.02, 700)]
+    scores = np.where(2 * random.random(len(h)) - 1 < score(h), 1, -1)
+    found = summarise([session_of(h, scores)])["estimates"]
+    assert found["area"]["low"] < score(np.linspace(0, 1, 2001)).mean() < found["area"]["high"]
+    assert found["mdp"]["low"] < score(0.5) < found["mdp"]["high"]
+    assert summarise([session_of(h[21:], scores[21:])])["estimates"]["area"] is None
+
+
+@pytest.mark.parametrize("lapses", [False, True])
+def test_subjects_own_fits_are_those_of_each_alone(lapses):
+    minds = [Subject(w) for w in (1e-6, 0.2, 0.25, 0.3, 0.5, 0.6)] + [Subject(1, lapse=1)]
+    sessions = [sit(Number(), mind, "fixed", 400, n, f"s{n}") for n, mind in enumerate(minds)]
+    alone = [summarise([one], lapse=lapses)["estimates"]["weber"] for one in sessions]
+    expected = [found and found["value"] for found in alone]
+    found = own_fits(Items.of(sessions), lapses=lapses)
+    assert list(found["subjects"].values()) == [w and pytest.approx(w, rel=1e-3) for w in expected]
+    assert (found["no_error"], found["at_chance"]) == (1, 1)
+    ranked = [0, *expected[1:-1], 100]
+    assert found["median"] == pytest.approx(np.median(ranked), rel=1e-3)
+    assert found["quartiles"] == pytest.approx(np.percentile(ranked, (25, 75)), rel=1e-3)
+    assert "pooled over 7 subjects" in summarise(sessions)["estimates"]["weber"]["method"]
+    assert "pooled" not in alone[1]["method"]
+    assert own_fits(Items.of(sessions[1:2]), lapses=lapses) is None

@@ -139,11 +139,11 @@ def correlation(first: Floats, second: Floats, of: str = "subjects") -> Estimate
         raise UnsupportedError(f"a correlation needs at least 4 {of}")
     if np.ptp(first) < 1e-12 or np.ptp(second) < 1e-12:
         raise UnsupportedError(f"the {of} do not differ")
-    value = np.corrcoef(first, second)[0, 1]
-    centre = np.arctanh(np.clip(value, -1 + 1e-12, 1 - 1e-12))
-    half = z_quantile() / np.sqrt(len(first) - 3)
-    interval = np.tanh(centre - half), np.tanh(centre + half)
-    return estimate(value, interval, f"Pearson's r over {len(first)} {of}, Fisher's z interval")
+    from scipy.stats import pearsonr  # Slow to import, and a single subject does without.
+
+    found = pearsonr(first, second)
+    method = f"Pearson's r over {len(first)} {of}, Fisher's z interval"
+    return estimate(found.statistic, found.confidence_interval(1 - ALPHA), method)
 
 
 def design_effect(residuals: Floats, subject: Indices) -> float:

@@ -17,6 +17,7 @@ from upsy_hw.reports.drawing import GREY, Plot
 from upsy_hw.reports.series import Series
 
 MAX_POINTS = 12
+MAX_DOTS = 500
 
 
 def response_curves(series: Sequence[Series]) -> Plot:
@@ -61,6 +62,28 @@ def overlay(series: Sequence[Series]) -> Plot:
     return drawing.finish(axes, "overlay", "Curves together", meaning)
 
 
+def own_webers(series: Sequence[Series]) -> Plot | None:
+    fits = [one.summary.get("weber_by_subject") for one in series]
+    if not any(found and found["range"] for found in fits):
+        return None
+    axes = drawing.new_axes(1.0 + 0.45 * len(series))
+    drawing.forest(axes, {one.label: one.summary["estimates"].get("weber") for one in series})
+    for row, found in enumerate(fits):
+        own = [w for w in found["subjects"].values() if w] if found else []
+        own = own[:: 1 + len(own) // MAX_DOTS]
+        # Steps of the golden ratio spread the dots evenly, and alike in every run.
+        heights = row - 0.14 - 0.3 * (np.arange(len(own)) * 0.618 % 1)
+        colour = drawing.style_of(row)["color"]
+        axes.plot(own, heights, ".", color=colour, alpha=0.6, markeredgewidth=0, markersize=8)
+    axes.set_xlim(left=0)
+    axes.set_xlabel("Weber fraction w")
+    meaning = (
+        "Each dot is one subject's own fit, and further left is more precise. The marker below "
+        "them is one fit that pools their answers, with its interval."
+    )
+    return drawing.finish(axes, "webers", "Weber fractions", meaning)
+
+
 def _most_points(items: Items) -> int:
     return max(MAX_POINTS, len(items.labels))
 
@@ -100,7 +123,7 @@ def _indicators(axes: Axes, one: Series, curve: Curve) -> dict[str, Any]:
         at = curve.scale.from_unit(0.5)
         (handles["MDP"],) = axes.plot(at, mdp["value"], marker="d", mfc="white", **look)
     if msp := estimates.get("msp_difficulty", estimates.get("msp")):
-        medium = fits.medium_score(curve)
+        medium = curve.medium_score
         axes.plot([msp["low"], msp["high"]], [medium, medium], color="black", linewidth=0.9)
         (handles["MSP"],) = axes.plot(msp["value"], medium, marker="d", **look)
     return handles

@@ -1,9 +1,9 @@
 """A name and one plain sentence for each figure, as the terminal and the report give them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from upsy_hw.measures.estimate import estimate_text
+from upsy_hw.measures.estimate import estimate_text, number_text
 
 
 class Term(NamedTuple):
@@ -19,7 +19,7 @@ TERMS = {
     "area": Term("Area", "The mean score if every difficulty were equally common."),
     "weber": Term("Weber w", "The noise in a count, as a share of it; smaller is more precise."),
     "lapse": Term("Lapse rate", "The share of answers that were as good as a coin toss."),
-    "median_latency_s": Term("Latency (s)", "Half the answers came sooner than this."),
+    "median_latency_s": Term("Median latency (s)", "Half the answers came sooner than this."),
     "side_bias": Term(
         "Side bias", "The excess share of choices to the right; always left gives −0.5."
     ),
@@ -34,6 +34,44 @@ TERMS = {
     "split_half": Term("Split-half", "How well odd and even items agree, at the full length."),
     "test_retest": Term("Test-retest", "How well first and second sessions agree."),
 }
+_POOLED = {
+    "weber": Term("Weber w, pooled", "One fit to all subjects' answers, which may describe none."),
+    "lapse": Term("Lapse rate, pooled", "The share of all their answers that were a coin toss."),
+}
+OWN_WEBERS = "Own Weber w: median (range)"
+
+
+def terms(summaries: Iterable[Mapping[str, Any]]) -> dict[str, Term]:
+    """`TERMS`, with the fits marked as pooled if any of these summaries has several subjects."""
+    return TERMS | _POOLED if any(one.get("weber_by_subject") for one in summaries) else TERMS
+
+
+def own_webers_cell(summary: Mapping[str, Any]) -> str:
+    found = summary.get("weber_by_subject")
+    if not found or not found["range"]:
+        return "–"
+    median = "–" if found["median"] is None else number_text(found["median"])
+    return f"{median} ({_from_to(found['range'])})"
+
+
+def own_webers_text(summary: Mapping[str, Any]) -> str:
+    if not (found := summary.get("weber_by_subject")):
+        return ""
+    spread = []
+    if found["median"] is not None:
+        spread.append(f"median {number_text(found['median'])}")
+    if None not in found["quartiles"] and len(found["subjects"]) >= 4:
+        spread.append(f"middle half {_from_to(found['quartiles'])}")
+    if found["range"]:
+        spread.append(f"range {_from_to(found['range'])}")
+    lacking = {"too near chance": found["at_chance"], "too nearly perfect": found["no_error"]}
+    parts = [", ".join(spread)] if spread else []
+    parts += [f"{count} {why} to have one" for why, count in lacking.items() if count]
+    return f"The {len(found['subjects'])} subjects' own Weber fractions: {'; '.join(parts)}."
+
+
+def _from_to(ends: Sequence[float]) -> str:
+    return " to ".join(map(number_text, ends))
 
 
 def headline(estimates: Sequence[Mapping[str, Any]]) -> list[str]:

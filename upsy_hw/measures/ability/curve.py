@@ -5,7 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from upsy_hw.measures.estimate import Floats, Indices
+from upsy_hw.measures.estimate import Bounds, Floats, Indices
 from upsy_hw.measures.intervals import design_effect, mean_interval
 from upsy_hw.measures.items import Items
 from upsy_hw.model.record import TaskInfo
@@ -55,13 +55,14 @@ class Curve:
     order: Indices
     """The items, level by level."""
     starts: Indices
+    is_binned: bool
 
     @classmethod
     def of(cls, items: Items, max_levels: int = MAX_LEVELS) -> Self:
         scale = Scale.of(items.task)
         hardness = items.difficulty.round(12) * scale.direction
         distinct, level = np.unique(hardness, return_inverse=True)
-        if len(distinct) > max_levels:
+        if is_binned := len(distinct) > max_levels:
             count = np.bincount(level)
             bins = (np.cumsum(count) - (count + 1) // 2) * min(BINS, max_levels) // len(items)
             level = np.unique(bins, return_inverse=True)[1][level]
@@ -69,10 +70,21 @@ class Curve:
         order = np.argsort(level.astype(np.int16), kind="stable")
         starts = np.r_[0, np.cumsum(count)]
         difficulty = items.difficulty[order[starts[:-1]]]
-        if len(distinct) > max_levels:
+        if is_binned:
             difficulty = np.bincount(level, items.difficulty) / count
         score = np.bincount(level, items.score) / count
-        return cls(items, scale, difficulty, count, score, level, order, starts)
+        return cls(items, scale, difficulty, count, score, level, order, starts, is_binned)
+
+    @property
+    def span(self) -> Bounds:
+        """The least and the greatest h given, which the mean of a bin would hide."""
+        h = self.scale.to_unit(self.items.difficulty)
+        return round(float(h.min()), 9), round(float(h.max()), 9)
+
+    @property
+    def medium_score(self) -> float:
+        """Half the best score: 0.5 for all but classes with a range of their own."""
+        return self.items.bounds[1] / 2
 
     def rows(self, first: int, last: int) -> Indices:
         """The items of these levels and all between."""

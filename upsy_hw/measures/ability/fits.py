@@ -6,7 +6,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from upsy_hw.measures.ability.curve import Curve
+from upsy_hw.measures.ability.trend import Trend
 from upsy_hw.measures.estimate import Floats
+
+MAX_RATE = 20
 
 
 class Fit(NamedTuple):
@@ -30,18 +33,24 @@ def linear(curve: Curve) -> Fit:
 
 def log_linear(curve: Curve) -> Fit:
     """U = start·exp(rate·h), by least squares on U itself, since scores may be 0 or below."""
+    from scipy.optimize import minimize_scalar  # Slow to import, and not every summary fits.
+
     h = curve.scale.to_unit(curve.difficulty)
-    rates = np.linspace(-20, 20, 201)
-    for _ in range(3):
-        shapes = np.exp(rates[:, None] * h)
-        overlap = shapes @ (curve.count * curve.score)
-        starts = overlap / (shapes**2 @ curve.count)
-        best = np.argmax(starts * overlap)
-        start, rate = starts[best], rates[best]
-        rates = rate + np.linspace(-1, 1, 41) * (rates[1] - rates[0])
+
+    def start_at(rate: float) -> float:
+        shape = np.exp(rate * h)
+        return float(shape @ (curve.count * curve.score) / (shape**2 @ curve.count))
+
+    def squared_error(rate: float) -> float:
+        return float(curve.count @ (start_at(rate) * np.exp(rate * h) - curve.score) ** 2)
+
+    # Scores of both signs make several minima, so the search starts beside the best whole rate.
+    near = min(range(1 - MAX_RATE, MAX_RATE), key=squared_error)
+    rate = minimize_scalar(squared_error, bounds=(near - 1, near + 1)).x
+    start = start_at(rate)
     return Fit(
         lambda difficulty: start * np.exp(rate * curve.scale.to_unit(difficulty)),
-        {"start": float(start), "rate": float(rate)},
+        {"start": start, "rate": float(rate)},
     )
 
 
@@ -65,18 +74,13 @@ def kernel(curve: Curve) -> Fit:
 FITS = {"linear": linear, "log-linear": log_linear, "kernel": kernel}
 
 
-def medium_score(curve: Curve) -> float:
-    """Half the best score: 0.5 for all but classes with a range of their own."""
-    return curve.items.bounds[1] / 2
-
-
 def crossing(curve: Curve, fit: Fit) -> float | None:
     """The difficulty, among those given, at which the fit falls through the medium score.
 
     Of several such, it is the one that best parts the scores above from those below.
     """
     difficulty = np.linspace(curve.difficulty[0], curve.difficulty[-1], 1001)
-    excess = fit.at(difficulty) - medium_score(curve)
+    excess = fit.at(difficulty) - curve.medium_score
     falls = np.flatnonzero((excess[:-1] >= 0) & (excess[1:] < 0))
     if not len(falls):
         return None
@@ -89,7 +93,8 @@ def describe(curve: Curve, fit: Fit) -> dict[str, Any]:
     scale = curve.scale
     scores = np.clip(fit.at(scale.from_unit((np.arange(501) + 0.5) / 501)), *curve.items.bounds)
     misses = fit.at(curve.difficulty) - curve.score
-    threshold = crossing(curve, fit)
+    trend = Trend.of(curve)
+    threshold = crossing(curve, fit) if trend.falls and not trend.rises else None
     return fit.parameters | {
         "area": float(scores.mean()),
         "mdp": float(scores[250]),

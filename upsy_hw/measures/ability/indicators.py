@@ -9,8 +9,9 @@ from contextlib import suppress
 import numpy as np
 from scipy.special import ndtri
 
-from upsy_hw.measures.ability.curve import Curve
-from upsy_hw.measures.ability.fits import crossing, kernel, medium_score
+from upsy_hw.measures.ability.curve import BINS, Curve
+from upsy_hw.measures.ability.fits import crossing, kernel
+from upsy_hw.measures.ability.trend import Trend
 from upsy_hw.measures.estimate import Bounds, Estimate, Findings, Floats, UnsupportedError, estimate
 from upsy_hw.measures.intervals import mean_interval, pooled
 from upsy_hw.measures.items import Items
@@ -22,6 +23,12 @@ from upsy_hw.measures.psychophysics.weber import (
     ratio_contrast,
 )
 
+_RISES = (
+    "the score rises again on harder items; check which end is the easier, and that the "
+    "difficulty is a size with no sign"
+)
+_LEVEL = "the score is not shown to fall as the items get harder"
+
 
 def measure_indicators(curve: Curve, findings: Findings) -> list[str]:
     """Add the three, and `msp_difficulty` where the class has units of its own. Returns caveats."""
@@ -31,7 +38,7 @@ def measure_indicators(curve: Curve, findings: Findings) -> list[str]:
         findings.refuse("mdp", "msp", *own_units, "area", reason=reason)
         return []
     model = weber_model(curve.items)
-    reader = _Modelled(model) if model else _Monotone(curve)
+    reader = _Modelled(curve, model) if model else _Monotone(curve)
     findings.attempt("mdp", reader.mdp)
     threshold = findings.attempt("msp", reader.msp)
     if threshold:
@@ -41,11 +48,7 @@ def measure_indicators(curve: Curve, findings: Findings) -> list[str]:
     if own_units:
         findings.estimates["msp_difficulty"] = threshold
     findings.attempt("area", reader.area)
-    if (
-        model
-        and threshold
-        and not curve.difficulty[0] <= threshold["value"] <= curve.difficulty[-1]
-    ):
+    if model and threshold and not curve.span[0] <= threshold["value"] <= curve.span[1]:
         return ["The MSP lies beyond the ratios that were given, so it rests on the Weber model."]
     return []
 
@@ -72,7 +75,8 @@ def weber_model(items: Items) -> WeberFit | None:
 class _Modelled:
     MODEL = "Weber model with lapses"
 
-    def __init__(self, fit: WeberFit) -> None:
+    def __init__(self, curve: Curve, fit: WeberFit) -> None:
+        self._curve = curve
         self._fit = fit
 
     def _mean_score(self, ratios: Floats) -> Estimate:
@@ -99,6 +103,9 @@ class _Modelled:
             raise UnsupportedError(
                 f"no ratio given was too hard, so it is only known to be above {ratio.min():.3f}"
             )
+        # The model falls whatever the answers were. So must they, unless ties take them to 0.
+        if self._curve.span[1] < 1 and not Trend.of(self._curve).falls:
+            raise UnsupportedError(_LEVEL)
         return fit.estimate(ratio, self.MODEL)
 
 
@@ -130,19 +137,26 @@ class _Monotone:
 
     def mdp(self) -> Estimate:
         scale = self._curve.scale
-        h = scale.to_unit(self._curve.difficulty).round(9)
-        if not h[0] <= 0.5 <= h[-1]:
-            side = "harder" if h[0] > 0.5 else "easier"
+        easiest, hardest = self._curve.span
+        if not easiest <= 0.5 <= hardest:
+            side = "harder" if easiest > 0.5 else "easier"
             raise UnsupportedError(f"every item was {side} than the middle of the scale")
+        h = scale.to_unit(self._curve.difficulty).round(9)
+        below, above = int(np.searchsorted(h, 0.5, "right")) - 1, int(np.searchsorted(h, 0.5))
+        # Where the middle lies within the first or last bin, nothing bounds the score that way.
+        bottom, top = self._curve.items.bounds
         ends = (
-            *self._easier(int(np.searchsorted(h, 0.5, "right")) - 1),
-            *self._harder(int(np.searchsorted(h, 0.5))),
+            *(self._easier(below) if below >= 0 else [top]),
+            *(self._harder(above) if above < len(h) else [bottom]),
         )
         return estimate(self._fit.at(scale.from_unit(0.5)), (min(ends), max(ends)), self._method)
 
     def msp(self) -> Estimate:
         """In the class's own units."""
-        curve, medium = self._curve, medium_score(self._curve)
+        curve, medium = self._curve, self._curve.medium_score
+        trend = Trend.of(curve)
+        if trend.rises:
+            raise UnsupportedError(_RISES)
         levels = range(len(curve.count))
         above = [level for level in levels if self._harder(level)[0] > medium]
         below = [level for level in levels if self._easier(level)[1] < medium]
@@ -152,6 +166,8 @@ class _Monotone:
         if value is None:
             side = "above" if self._fit.at(curve.difficulty[-1]) >= medium else "below"
             raise UnsupportedError(f"the score is {side} {medium:g} even on the {_END[side]} items")
+        if not trend.falls:
+            raise UnsupportedError(_LEVEL)
         easiest, hardest = curve.scale.from_unit(np.array([0.0, 1.0]))
         ends = (
             curve.difficulty[above[-1]] if above else easiest,
@@ -166,16 +182,21 @@ class _Monotone:
 
     def area(self) -> Estimate:
         curve, items = self._curve, self._curve.items
-        h = curve.scale.to_unit(curve.difficulty)
-        if np.ptp(h) < 0.5:
+        if np.ptp(curve.span) < 0.5:
             raise UnsupportedError("the items span less than half the scale of difficulty")
+        each_h, step = curve.scale.to_unit(items.difficulty), curve.level
+        if curve.is_binned:
+            # Bins of equal counts would merge a staircase's few outer items, and lose its ends.
+            step = np.unique(np.minimum(each_h * BINS // 1, BINS - 1), return_inverse=True)[1]
+        count = np.bincount(step)
+        h, score = (np.bincount(step, values) / count for values in (each_h, items.score))
         widths = np.diff(np.r_[0, (h[1:] + h[:-1]) / 2, 1])
-        weights = (widths / curve.count)[curve.level]
+        weights = (widths / count)[step]
         design = pooled(
             items.design._replace(max_weight=0), weights * self._residuals, items.subject
         )
         interval = mean_interval(items.score, items.bounds, design, weights)
-        return estimate(widths @ curve.score, interval, f"trapezoid rule, {design.method}")
+        return estimate(widths @ score, interval, f"trapezoid rule, {design.method}")
 
 
 _END = {"above": "hardest", "below": "easiest"}

@@ -73,6 +73,16 @@ class Tally(NamedTuple):
             columns.append(np.log(rate) @ self.wrong + np.log(1 - rate) @ self.right)
         return np.hstack(columns)
 
+    def exact_log_likelihood(self, lapse: float) -> float:
+        """Of a subject that counts exactly, and errs only by lapses."""
+        return float(self.log_likelihood(np.log(W_RANGE[:1]), np.array([lapse])).item())
+
+    def best(self, *, lapses: bool) -> tuple[float, float, float]:
+        """The likeliest w and lapse rate, and their log-likelihood."""
+        w, lapse, surface = self.search(lapses)
+        at = surface.argmax()
+        return w[at], lapse[at], float(surface[at])
+
     def search(self, lapses: bool, floor: float = np.inf) -> tuple[Floats, Floats, Floats]:
         """Points (w, lapse, log-likelihood) that closely cover all above `floor`, or the peak."""
         box = np.array([np.log(W_RANGE), (0, float(lapses))])
@@ -109,10 +119,13 @@ class WeberFit:
     """No error needs imprecision to explain it, so w is only bounded from above."""
     tally: Tally
     design: Design
+    subjects: int
 
     def estimate(self, values: Floats, model: str = "maximum likelihood") -> Estimate:
         """Of any function of `w` and `lapse`."""
         kind = "likelihood-ratio confidence sequence" if self.design.anytime else "profile interval"
+        if self.subjects > 1:
+            model += f", pooled over {self.subjects} subjects"
         return estimate(values[0], (values.min(), values.max()), f"{model}, {kind}")
 
     def misfits(self) -> bool:
@@ -126,6 +139,11 @@ class WeberFit:
         return bool(chdtrc(max(len(excess) - 2, 1), np.sum(excess**2 / variance)) < 0.001)
 
 
+def profile_margin(items: Any, alpha: float) -> Any:
+    """How far below its peak the log-likelihood is at an interval's ends, at a fixed length."""
+    return z_quantile(alpha) ** 2 / 2 * (_GRID_SLACK + _SMALL_SAMPLE_ITEMS / items)
+
+
 def fit_weber(items: Items, *, lapses: bool = False) -> WeberFit:
     """Fit the items that have unequal counts, if they show any skill."""
     items = items.where(items.contrast > 0)
@@ -135,13 +153,9 @@ def fit_weber(items: Items, *, lapses: bool = False) -> WeberFit:
     if len(sides) >= 8 and abs(sides.sum()) == len(sides):
         raise UnsupportedError(f"every answer was {'left' if sides[0] < 0 else 'right'}")
     tally = Tally.of(items)
-    ws, rates, surface = tally.search(lapses)
-    best = surface.argmax()
-    w, lapse, peak = ws[best], rates[best], float(surface[best])
+    w, lapse, peak = tally.best(lapses=lapses)
 
-    margin = (
-        z_quantile(items.design.alpha) ** 2 / 2 * (_GRID_SLACK + _SMALL_SAMPLE_ITEMS / len(items))
-    )
+    margin = profile_margin(len(items), items.design.alpha)
     if items.design.anytime:
         prior = tally.log_likelihood(PRIOR_LOG_W, _PRIOR_LAPSE if lapses else np.zeros(1))
         mixture = logsumexp(prior.T + PRIOR_LOG_MASS) - logsumexp(PRIOR_LOG_MASS)
@@ -151,15 +165,16 @@ def fit_weber(items: Items, *, lapses: bool = False) -> WeberFit:
 
     ws, rates, _ = tally.search(lapses, peak - margin)
     ws, rates = np.append(w, ws), np.append(lapse, rates)
-    exact = tally.log_likelihood(np.log(W_RANGE[:1]), np.array([lapse])).item()
-    flawless = exact > peak - 1e-6
+    flawless = tally.exact_log_likelihood(lapse) > peak - 1e-6
     design = items.design
     if not flawless:
         design = pooled(design, _slopes(items, w, lapse), items.subject)
         stretch = np.sqrt(design.inflation)
         ws = np.clip(w * (ws / w) ** min(stretch, 50), *W_RANGE)
         rates = np.clip(lapse + (rates - lapse) * stretch, 0, 1)
-    return WeberFit(ws, rates, flawless, tally, design)
+    return WeberFit(
+        ws, rates, flawless, tally, design, int(np.count_nonzero(np.bincount(items.subject)))
+    )
 
 
 def _slopes(items: Items, w: float, lapse: float) -> Floats:

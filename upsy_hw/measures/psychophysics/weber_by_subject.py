@@ -1,0 +1,90 @@
+"""Each subject's own Weber fraction, and their spread.
+
+A fit that pools subjects describes none of them: a mixture of fine and coarse subjects looks like
+one who lapses. So their own fits come first.
+"""
+
+from math import ceil, floor
+from typing import Any
+
+import numpy as np
+
+from upsy_hw.measures.estimate import Floats
+from upsy_hw.measures.items import Items
+from upsy_hw.measures.psychophysics.weber import W_RANGE, Tally, error_rate, profile_margin
+
+_LOG_W = np.log(np.geomspace(*W_RANGE, 700))
+_SUBJECTS_AT_ONCE = 500
+
+
+def own_fits(items: Items, *, lapses: bool) -> dict[str, Any] | None:
+    """None unless several subjects answered items with unequal counts.
+
+    Subjects with no w of their own still count in the median and quartiles, as leaving them out
+    would bias those: one with no error ranks first, and one at chance last. A quantile that falls
+    on either is null.
+    """
+    items = items.where(items.answered & (items.contrast > 0))
+    present = np.flatnonzero(np.bincount(items.subject))
+    if len(present) < 2:
+        return None
+    contrast, level = np.unique(items.contrast.round(12), return_inverse=True)
+    cell = np.searchsorted(present, items.subject) * len(contrast) + level
+    shape = len(present), len(contrast)
+    right, wrong = (
+        np.bincount(cell[marked], minlength=shape[0] * shape[1]).reshape(shape).astype(float)
+        for marked in (items.score > 0, items.score <= 0)
+    )
+    w, peak, exact = (_with_lapses if lapses else _without_lapses)(contrast, right, wrong)
+    given = (right + wrong).sum(axis=1)
+    at_chance = peak - profile_margin(given, items.design.alpha) <= given * np.log(0.5)
+    flawless = ~at_chance & (exact > peak - 1e-6)
+    fitted = ~at_chance & ~flawless
+    ranked = np.r_[[np.nan] * flawless.sum(), np.sort(w[fitted]), [np.nan] * at_chance.sum()]
+    return {
+        "median": _quantile(ranked, 0.5),
+        "quartiles": [_quantile(ranked, 0.25), _quantile(ranked, 0.75)],
+        "range": [float(w[fitted].min()), float(w[fitted].max())] if fitted.any() else None,
+        "at_chance": int(at_chance.sum()),
+        "no_error": int(flawless.sum()),
+        "subjects": {
+            items.names[subject]: value if known else None
+            for subject, value, known in zip(present, w.tolist(), fitted, strict=True)
+        },
+    }
+
+
+def _quantile(ranked: Floats, share: float) -> float | None:
+    place = share * (len(ranked) - 1)
+    below, above = ranked[floor(place)], ranked[ceil(place)]
+    value = below + place % 1 * (above - below)
+    return None if np.isnan(value) else float(value)
+
+
+def _without_lapses(contrast: Floats, right: Floats, wrong: Floats) -> Floats:
+    """Rows for each subject's best w, the log-likelihood there, and that of exact counting.
+
+    One grid serves all subjects, and a parabola through its best three points finds each peak.
+    """
+    rate = error_rate(contrast[:, None], np.exp(_LOG_W))
+    log_wrong, log_right, parts = np.log(rate), np.log1p(-rate), []
+    for first in range(0, len(right), _SUBJECTS_AT_ONCE):
+        rows = slice(first, first + _SUBJECTS_AT_ONCE)
+        surface = wrong[rows] @ log_wrong + right[rows] @ log_right
+        best = surface.argmax(axis=1).clip(1, len(_LOG_W) - 2)
+        before, peak, after = (surface[np.arange(len(best)), best + n] for n in (-1, 0, 1))
+        shift = (after - before) / (2 * np.maximum(2 * peak - before - after, 1e-300))
+        log_w = _LOG_W[best] + shift.clip(-1, 1) * (_LOG_W[1] - _LOG_W[0])
+        parts.append([np.exp(log_w), peak, surface[:, 0]])
+    return np.hstack(parts)
+
+
+def _with_lapses(contrast: Floats, right: Floats, wrong: Floats) -> Floats:
+    """The same rows, by a search for each subject."""
+    columns = []
+    for own_right, own_wrong in zip(right, wrong, strict=True):
+        met = own_right + own_wrong > 0
+        tally = Tally(contrast[met], own_right[met], own_wrong[met])
+        w, lapse, peak = tally.best(lapses=True)
+        columns.append((w, peak, tally.exact_log_likelihood(lapse)))
+    return np.array(columns).T
