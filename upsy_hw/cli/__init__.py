@@ -13,7 +13,7 @@ from upsy_hw.cli.console import tell
 _MODULES = (
     *("demo", "tasks", "run", "battery", "study", "audit"),
     *("measure", "irt", "compare", "tables"),
-    *("watch", "rig", "subject"),
+    *("watch", "rig", "calibrate", "subject"),
 )
 
 

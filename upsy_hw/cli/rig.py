@@ -19,7 +19,7 @@ PortOption = Annotated[
 ]
 
 
-def _finite(value: float | None) -> float | None:
+def finite(value: float | None) -> float | None:
     if value is not None and not math.isfinite(value):
         raise typer.BadParameter("Give a number.")
     return value
@@ -131,8 +131,8 @@ def test(
     name: RigName = None,
     rig: RigOption = "bench",
     port: PortOption = None,
-    dwell: Annotated[float, Option(min=0, callback=_finite, help="Seconds a light.")] = 0.2,
-    wait: Annotated[float, Option(min=0, callback=_finite, help="Seconds for a press.")] = 10,
+    dwell: Annotated[float, Option(min=0, callback=finite, help="Seconds a light.")] = 0.2,
+    wait: Annotated[float, Option(min=0, callback=finite, help="Seconds for a press.")] = 10,
     as_json: JsonFlag = False,
 ) -> None:
     """Measure the link, then walk each light, button and output while you watch."""
@@ -159,7 +159,7 @@ def flush(
     rig: RigOption = "bench",
     port: PortOption = None,
     seconds: Annotated[
-        float, Option(min=0.001, max=600, callback=_finite, help="How long a valve is open.")
+        float, Option(min=0.001, max=600, callback=finite, help="How long a valve is open.")
     ] = 5,
     pulses: Annotated[
         int | None, Option(min=1, max=10_000, help="Ordinary pulses instead, as for pellets.")
@@ -184,73 +184,6 @@ def flush(
     if as_json:
         print_json({"pulses": pulses, "pulse_ms": pulse_ms})
     tell(f"Gave {pulses} × {pulse_ms:.0f} ms.")
-
-
-@rig_app.command()
-def calibrate(
-    name: RigName = None,
-    rig: RigOption = "bench",
-    port: PortOption = None,
-    pulse_ms: Annotated[
-        list[float] | None,
-        Option(min=1, max=2000, help="A width to weigh; repeatable.", show_default="15, 30, 60"),
-    ] = None,
-    pulses: Annotated[int, Option(min=1, max=10_000, help="Pulses at each width.")] = 100,
-    grams: Annotated[
-        list[float] | None, Option(help="A weight already taken, for each width. Gives no pulses.")
-    ] = None,
-    reward_ul: Annotated[
-        float | None, Option(min=0, callback=_finite, help="Set the width that gives this.")
-    ] = None,
-    as_json: JsonFlag = False,
-) -> None:
-    """Weigh a valve's pulses, and write their volumes and the date into its rig file."""
-    from upsy_hw.adapters.serial.port import open_port
-    from upsy_hw.adapters.serial.workbench import workbench
-    from upsy_hw.hardware import ownrig
-    from upsy_hw.hardware.rigfile import load_rig
-    from upsy_hw.model.errors import InputError
-
-    file, widths = load_rig(name or rig), pulse_ms or [15, 30, 60]
-    ownrig.refuse_uncalibratable(file)
-    if len(set(widths)) < len(widths) or not all(map(math.isfinite, widths)):
-        raise InputError("Give each --pulse-ms once, as a number.")
-    if grams and len(grams) != len(widths):
-        raise InputError(f"Give one --grams for each of the {len(widths)} widths.")
-    weights = dict(zip(widths, grams or (), strict=False))
-    for width in () if grams else widths:
-        with workbench(file.rig, open_port(file.rig, port), width) as bench:
-            tell(f"Giving {pulses} pulses of {width:g} ms.")
-            for _ in range(pulses):
-                bench.pulse("reward")
-        weights[width] = _ask_grams()
-    calibration = ownrig.calibration_from(weights, pulses)
-    if warning := ownrig.save_calibration(file, calibration, reward_ul):
-        tell(warning)
-    saved = load_rig(file.path).rig
-    width, (volume_ul, _) = saved.dispenser.pulse_ms, saved.reward_size
-    if as_json:
-        print_json({"calibration": calibration, "pulse_ms": width, "reward_ul": volume_ul})
-    else:
-        rows = zip(calibration.pulse_ms, calibration.volume_ul, strict=True)
-        print_table(("pulse_ms", "volume_ul"), rows)
-        print(f"A reward of 1 is {volume_ul:.4g} µl, in pulses of {width:g} ms.")
-    if warning:
-        raise typer.Exit(1)
-
-
-def _ask_grams() -> float:
-    from upsy_hw.model.errors import InputError
-
-    while True:
-        tell("How many grams of water did these pulses add? (as in 0.52)")
-        try:
-            if 0 < (grams := float(input())) < math.inf:
-                return grams
-        except ValueError:
-            pass
-        except EOFError:
-            raise InputError("No weight was given. Type it, or use --grams.") from None
 
 
 @rig_app.command()

@@ -1,13 +1,15 @@
 """The box that a subject works in, which a session takes unless it is told another."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from msgspec import Struct
 
-from upsy_hw.hardware.rigfile import DEFAULT_RIG, same_rig
+from upsy_hw.hardware.rigfile import DEFAULT_RIG, RigFile, same_rig
 from upsy_hw.lab.subjects.history import History
-from upsy_hw.lab.subjects.profile import Subject
+from upsy_hw.lab.subjects.profile import Subject, load_subject, subject_names
+from upsy_hw.model.errors import InputError
 
 
 class UsualBox(Struct):
@@ -35,3 +37,14 @@ def usual_box(subject: Subject) -> UsualBox:
         for past in History(subject).sessions:
             box.follow(past.began.options, Path(past.began.directory))
     return box
+
+
+def subjects_in(rig_file: RigFile) -> list[Subject]:
+    """One whose files cannot be read is left out, as it can have no session either."""
+    found = []
+    for name in subject_names():
+        with suppress(InputError):
+            rig = usual_box(subject := load_subject(name)).rig
+            if rig and same_rig(rig, str(rig_file.path)):
+                found.append(subject)
+    return found
