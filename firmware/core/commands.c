@@ -14,6 +14,7 @@ int8_t command_length(uint8_t type)
     case ADD_REFLEX: return 7;
     case SHOW: return (int8_t)(2 + lights_picture_bytes());
     case PULSE: return 2;
+    case CANCEL: return 1;
     default: return -1;
     }
 }
@@ -58,6 +59,9 @@ bool command_run(uint8_t type, const uint8_t *body)
         return true;
     case PULSE:
         return pulse(body[0], body[1]);
+    case CANCEL:
+        outputs_cancel(body[0]);
+        return true;
     default:
         return false;
     }

@@ -74,6 +74,7 @@ struct pulse_shape {
 bool outputs_add(uint8_t pin, struct pulse_shape shape);
 bool outputs_has(uint8_t index);
 bool outputs_start(uint8_t index, uint8_t pulses, ticks_t first);
+void outputs_cancel(uint8_t mask);
 void outputs_advance(void);
 void outputs_poll(ticks_t now);
 void outputs_enable(bool enabled);

@@ -6,7 +6,8 @@
 enum { PERIODS = 7 };
 #define PERIOD_TICKS (10000 * TICKS_PER_MS)
 
-enum phase { IDLE, WAITING, ON };
+// An output is RESTING for the gap after a train that was cut.
+enum phase { IDLE, RESTING, WAITING, ON };
 
 static struct output {
     pin_t pin;
@@ -37,6 +38,7 @@ bool outputs_add(uint8_t pin, struct pulse_shape shape)
         || !board_output(&outputs[count].pin, pin))
         return false;
     outputs[count].shape = shape;
+    outputs[count].phase = IDLE;
     drive(&outputs[count], false);
     count++;
     return true;
@@ -65,8 +67,9 @@ static void advance(struct output *output, uint8_t index)
         output->recent++;
         link_report_at(PULSED, index, now);
     } else {
+        if (output->phase == WAITING)
+            link_report_at(DONE, index, now);
         output->phase = IDLE;
-        link_report_at(DONE, index, now);
     }
 }
 
@@ -92,11 +95,12 @@ bool outputs_start(uint8_t index, uint8_t pulses, ticks_t first)
         return false;
     ATOMIC {
         uint16_t cap = output->shape.max_per_minute;
-        taken = output->phase == IDLE && pulses <= cap && output->recent <= cap - pulses;
+        taken = output->phase <= RESTING && pulses <= cap && output->recent <= cap - pulses;
         if (taken) {
+            if (output->phase == IDLE || is_due(output->next_edge, first))
+                output->next_edge = first;
             output->phase = WAITING;
             output->pulses_left = pulses;
-            output->next_edge = first;
         }
     }
     if (taken)
@@ -114,19 +118,37 @@ void outputs_advance(void)
             attend(output, i);
 }
 
+// Call with interrupts off.
+static void cut(struct output *output, uint8_t index)
+{
+    ticks_t now = board_now();
+    drive(output, false);
+    link_report_at(CUT, output->phase == ON ? index + IN_PULSE : index, now);
+    output->phase = RESTING;
+    output->pulses_left = 0;
+    output->next_edge = now + output->shape.gap;
+}
+
+void outputs_cancel(uint8_t mask)
+{
+    for (uint8_t i = 0; i < count; i++, mask >>= 1) {
+        ATOMIC {
+            if (mask & 1 && outputs[i].phase > RESTING)
+                cut(&outputs[i], i);
+        }
+    }
+    outputs_advance();
+}
+
 void outputs_enable(bool now_enabled)
 {
     enabled = now_enabled;
+    if (!enabled)
+        outputs_cancel(UINT8_MAX);
     for (uint8_t i = 0; i < count; i++) {
-        struct output *output = &outputs[i];
         ATOMIC {
-            if (!now_enabled && output->phase != IDLE) {
-                bool whole = output->phase == WAITING && !output->pulses_left;
-                link_report_at(whole ? DONE : CUT, i, board_now());
-                output->phase = IDLE;
-            }
-            if (output->phase == IDLE)
-                drive(output, false);
+            if (outputs[i].phase != ON)
+                drive(&outputs[i], false);
         }
     }
 }

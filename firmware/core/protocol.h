@@ -1,7 +1,7 @@
 // The numbers of the serial protocol. PROTOCOL.md gives their meaning.
 #pragma once
 
-#define PROTOCOL_VERSION 1
+#define PROTOCOL_VERSION 2
 #define TICKS_PER_MS 2000UL
 
 enum limit {
@@ -32,6 +32,7 @@ enum to_board {
     ADD_REFLEX = 0x16,
     SHOW = 0x20,
     PULSE = 0x21,
+    CANCEL = 0x22,
 };
 
 enum to_host {
@@ -53,3 +54,5 @@ enum to_host {
 enum trigger { ON_PRESS = 0x00, ON_LIT_PRESS = 0x10, ON_PROMPT = 0x20, ON_PULSE = 0x30 };
 
 #define ACTIVE_LOW 0x80
+// Added to the index of a CUT that fell in a pulse, and not in a gap.
+#define IN_PULSE 0x80

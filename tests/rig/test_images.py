@@ -102,7 +102,7 @@ def test_flash_loads_a_blank_board_through_its_bootloader(rig_name):
         upsy("rig", "flash", rig_name, "--port", f"socket://127.0.0.1:{listener.getsockname()[1]}")
     port = LockStepPort(box)
     port.bootloader_ns = 2500 * MS
-    assert SerialAdapter(rig, port).source.details["firmware"]["protocol"] == 1
+    assert SerialAdapter(rig, port).source.details["firmware"]["protocol"] == 2
 
 
 def test_avrdude_does_not_spin_on_when_its_board_and_upsy_have_gone():

@@ -110,7 +110,7 @@ def test_the_host_knows_its_board(monkeypatch):
     with pytest.raises(InputError, match=r'"mega", but the rig file is for "uno"'):
         SerialAdapter(load_rig("bench").rig, emulated.port)
     monkeypatch.setattr(protocol, "PROTOCOL_VERSION", 0)
-    with pytest.raises(InputError, match=r"version 1 of the serial protocol.*Upgrade"):
+    with pytest.raises(InputError, match=r"version 2 of the serial protocol.*Upgrade"):
         SerialAdapter(emulated.rig, emulated.port)
 
 

@@ -52,7 +52,7 @@ static void deliver(const uint8_t *packet, uint8_t length)
 static void fuzz_commands(const uint8_t *data, size_t size)
 {
     static const uint8_t types[] = {ADD_INPUT, ADD_OUTPUT, ADD_LIGHT, SET_CHAIN, SET_MATRICES,
-                                    SET_LAMPS, ADD_REFLEX, SHOW,      PULSE};
+                                    SET_LAMPS, ADD_REFLEX, SHOW,      PULSE,     CANCEL};
     static uint32_t token;
     uint8_t packet[MAX_PACKET_BYTES] = {HELLO};
     put32(packet + HEADER_BYTES, ++token);

@@ -40,6 +40,10 @@ class Layout:
     def pulse(self, output: str, pulses: int) -> BoardCommand:
         return ToBoard.PULSE, bytes([self.outputs.index(output), pulses])
 
+    def cancel(self, *outputs: str) -> BoardCommand:
+        """Ends these outputs' trains at once. Each that had one reports a CUT."""
+        return ToBoard.CANCEL, bytes([sum(1 << self.outputs.index(name) for name in set(outputs))])
+
     def set_up(self) -> Iterator[BoardCommand]:
         rig, picture, code = self._rig, self._picture, self._code
         for pulser in rig.pulsers().values():

@@ -1,6 +1,6 @@
 """One connection to a board, from hello until it is lost: nothing dropped and nothing twice."""
 
-from collections import deque
+from collections import defaultdict, deque
 from contextlib import suppress
 from itertools import islice
 from typing import NamedTuple
@@ -44,6 +44,10 @@ class Report(NamedTuple):
     part: int
     elapsed_ns: int
     doubt_ns: float
+    whole_pulses: int = 0
+    """Of the train that a DONE or CUT ends."""
+    cut_on_ns: int = 0
+    """How long the pulse that a CUT fell in had been on."""
 
 
 class Link:
@@ -63,6 +67,7 @@ class Link:
         self._first_number = self._in_flight = self._resend_ns = 0
         self._next_event = 0
         self._owes_ack = False
+        self._onsets_ns: defaultdict[int, list[int]] = defaultdict(list)
         self._probes: dict[int, int] = {}
         self._probe = self._tries = 0
         self._ask_ns = self._active_ns + silent_ns
@@ -157,10 +162,12 @@ class Link:
 
     def _greeted(self, body: bytes) -> None:
         if body[0] != protocol.PROTOCOL_VERSION:
-            fix = "Upgrade upsy-hw" if body[0] > protocol.PROTOCOL_VERSION else "Run upsy rig flash"
+            fix = f"Load the new firmware with: upsy rig flash RIG --port {self._port.name}"
+            if body[0] > protocol.PROTOCOL_VERSION:
+                fix = "Upgrade upsy-hw."
             raise InputError(
                 f"The board at {self._port.name} speaks version {body[0]} of the serial protocol, "
-                f"but this upsy-hw speaks version {protocol.PROTOCOL_VERSION}. {fix}."
+                f"but this upsy-hw speaks version {protocol.PROTOCOL_VERSION}. {fix}"
             )
         if len(body) != protocol.GREETING_BODY.size:
             return
@@ -201,7 +208,20 @@ class Link:
                 f"The board at {self._port.name} rejected command {index:#04x} for this rig. "
                 "Run upsy rig check, then upsy rig flash."
             )
-        return self._report(kind, index, ticks) if self.clock else None
+        if not self.clock:
+            return None
+        report = self._report(kind, index & ~protocol.IN_PULSE, ticks)
+        if kind is ToHost.PULSED:
+            self._onsets_ns[report.part].append(report.elapsed_ns)
+        elif kind in (ToHost.DONE, ToHost.CUT):
+            onsets_ns = self._onsets_ns.pop(report.part, [])
+            cut_on_ns = (
+                report.elapsed_ns - onsets_ns.pop()
+                if index & protocol.IN_PULSE and onsets_ns
+                else 0
+            )
+            return report._replace(whole_pulses=len(onsets_ns), cut_on_ns=cut_on_ns)
+        return report
 
     def _status(
         self, events: int, probe: int, ticks: int, held: int, damaged: int

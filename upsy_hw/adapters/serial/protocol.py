@@ -6,7 +6,7 @@ from enum import IntEnum
 
 from cobs import cobs
 
-PROTOCOL_VERSION = 1
+PROTOCOL_VERSION = 2
 BAUD = 1_000_000
 TICK_NS = 500
 HEADER_BYTES = 3
@@ -14,6 +14,7 @@ MAX_WIRE_BYTES = 52
 BOARD_IMAGES = {1: "uno", 2: "mega"}
 RESET_CAUSES = {1: "power", 8: "watchdog", 4: "brown-out", 2: "reset pin"}
 ACTIVE_LOW = 0x80
+IN_PULSE = 0x80
 
 
 class ToBoard(IntEnum):
@@ -29,6 +30,7 @@ class ToBoard(IntEnum):
     ADD_REFLEX = 0x16
     SHOW = 0x20
     PULSE = 0x21
+    CANCEL = 0x22
 
 
 class ToHost(IntEnum):
