@@ -17,7 +17,7 @@ from upsy_hw.measures.irt.model import calibrate
 from upsy_hw.measures.summary import summarise
 from upsy_hw.model.procedure import Plan
 from upsy_hw.procedures import make_procedure
-from upsy_hw.records.folder import Record
+from upsy_hw.records.dataset import load
 from upsy_hw.tasks.number import Number
 
 RUNS = 2000
@@ -213,7 +213,7 @@ def scaling(folder):
     def seconds(record_folder, times):
         start = time.process_time()
         for _ in range(times):
-            summarise([Record(record_folder)])
+            summarise(load([record_folder]))
         return (time.process_time() - start) / times
 
     short, long = (

@@ -6,7 +6,6 @@ by the Weber model, written here from its definition and not taken from the pack
 
 from dataclasses import dataclass, replace
 from math import erf, hypot, sqrt
-from pathlib import Path
 from random import Random
 
 import numpy as np
@@ -30,6 +29,7 @@ from upsy_hw.model.record import (
     TaskInfo,
 )
 from upsy_hw.procedures import make_procedure
+from upsy_hw.records.session import Session
 from upsy_hw.tasks.number import Number
 
 
@@ -68,17 +68,23 @@ class FromOne(Number, frozen=True):
         return [(item, 1 / len(kinds)) for item in kinds]
 
 
-@dataclass
-class Session:
-    """What the measures read of a record."""
+@dataclass(frozen=True, eq=False)
+class Sitting(Session):
+    """A simulated session that keeps its outcomes, so that it can be cut short or altered."""
 
-    manifest: Manifest
-    outcomes: list
-    end: SessionEnded | None
-    folder: Path = Path("simulated")
+    outcomes: list = None
+
+    @classmethod
+    def of(cls, manifest, outcomes, end):
+        return replace(super().of(manifest, outcomes, end), outcomes=outcomes)
+
+    def altered(self, **changes):
+        """With another `manifest`, `outcomes` or `end`."""
+        kept = {"manifest": self.manifest, "outcomes": self.outcomes, "end": self.end}
+        return self.of(**kept | changes)
 
     def first(self, items, ended="items"):
-        return replace(self, outcomes=self.outcomes[:items], end=SessionEnded(0, ended))
+        return self.altered(outcomes=self.outcomes[:items], end=SessionEnded(0, ended))
 
 
 def sit(task, subject, procedure="fixed", items=100, seed=0, name="subject"):
@@ -96,7 +102,7 @@ def sit(task, subject, procedure="fixed", items=100, seed=0, name="subject"):
         test.observe(outcomes[-1])
     manifest = Manifest(
         package="",
-        started="",
+        started="2000-01-01T00:00:00+00:00",
         task=TaskInfo(
             name=task.name,
             settings=task.settings(),
@@ -109,7 +115,7 @@ def sit(task, subject, procedure="fixed", items=100, seed=0, name="subject"):
         procedure=ProcedureInfo(spec.name, spec.settings),
         seed=seed,
     )
-    return Session(manifest, outcomes, SessionEnded(0, ended, "", test.indicators()))
+    return Sitting.of(manifest, outcomes, SessionEnded(0, ended, "", test.indicators()))
 
 
 def _answer(task, subject, index, choice, random):

@@ -9,6 +9,7 @@ import pytest
 from tests.support import ROOT, upsy, upsy_json
 from upsy_hw.hardware.rigfile import load_rig
 from upsy_hw.measures.summary import summarise
+from upsy_hw.records.dataset import load
 from upsy_hw.records.folder import Record
 from upsy_hw.session.replay import replay
 from upsy_hw.tables.export import export
@@ -23,7 +24,7 @@ def test_a_record_opens_measures_exports_and_replays(folder):
     scores = [line["score"] for line in lines if line["type"] == "item_ended"]
     record = Record(folder)
     assert len(list(record.entries())) == len(lines)
-    assert summarise([record])["estimates"]["score"]["value"] == pytest.approx(
+    assert summarise(load([folder]))["estimates"]["score"]["value"] == pytest.approx(
         sum(scores) / len(scores)
     )
     export([record], "csv", Path("items.csv"))

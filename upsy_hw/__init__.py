@@ -7,31 +7,49 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from upsy_hw.api.running import run
-    from upsy_hw.model.agent import Agent, Observation, Press
-    from upsy_hw.model.errors import InputError
-    from upsy_hw.model.task import Answer, Needs, Stage, TaskClass
-    from upsy_hw.tasks.turns import TurnTaker
+    from upsy_hw.api.running import run as run
+    from upsy_hw.model.adapter import Adapter as Adapter
+    from upsy_hw.model.adapter import Channels as Channels
+    from upsy_hw.model.adapter import Setup as Setup
+    from upsy_hw.model.adapter import Source as Source
+    from upsy_hw.model.agent import Agent as Agent
+    from upsy_hw.model.agent import Observation as Observation
+    from upsy_hw.model.agent import Press as Press
+    from upsy_hw.model.errors import InputError as InputError
+    from upsy_hw.model.interface import Interface as Interface
+    from upsy_hw.model.procedure import Choice as Choice
+    from upsy_hw.model.procedure import Plan as Plan
+    from upsy_hw.model.procedure import Procedure as Procedure
+    from upsy_hw.model.task import Answer as Answer
+    from upsy_hw.model.task import Needs as Needs
+    from upsy_hw.model.task import Stage as Stage
+    from upsy_hw.model.task import TaskClass as TaskClass
+    from upsy_hw.model.traits import Traits as Traits
+    from upsy_hw.tasks.turns import TurnTaker as TurnTaker
 
 __version__ = "0.1.0"
-__all__ = [
-    "Agent",
-    "Answer",
-    "InputError",
-    "Needs",
-    "Observation",
-    "Press",
-    "Stage",
-    "TaskClass",
-    "TurnTaker",
-    "run",
-]
 
+_NAMES_BY_MODULE = {
+    "api.running": ("run",),
+    "model.adapter": ("Adapter", "Channels", "Setup", "Source"),
+    "model.agent": ("Agent", "Observation", "Press"),
+    "model.errors": ("InputError",),
+    "model.interface": ("Interface",),
+    "model.procedure": ("Choice", "Plan", "Procedure"),
+    "model.task": ("Answer", "Needs", "Stage", "TaskClass"),
+    "model.traits": ("Traits",),
+    "tasks.turns": ("TurnTaker",),
+}
+_MODULES = {name: module for module, names in _NAMES_BY_MODULE.items() for name in names}
 
-def __getattr__(name: str) -> object:
-    # Imported on first use, so that `upsy --help` is instant.
-    if name in __all__:
-        for module in ("model.agent", "model.errors", "model.task", "tasks.turns", "api.running"):
-            if found := getattr(import_module(f"upsy_hw.{module}"), name, None):
-                return found
-    raise AttributeError(f"module 'upsy_hw' has no attribute {name!r}")
+if not TYPE_CHECKING:
+    __all__ = sorted(_MODULES)
+
+    def __getattr__(name: str) -> object:
+        # Imported on first use, so that `upsy --help` is instant.
+        if name not in _MODULES:
+            raise AttributeError(f"module 'upsy_hw' has no attribute {name!r}")
+        return getattr(import_module(f"upsy_hw.{_MODULES[name]}"), name)
+
+    def __dir__() -> list[str]:
+        return [*globals(), *__all__]

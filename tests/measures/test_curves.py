@@ -1,7 +1,5 @@
 """The Weber fraction, the response curve, and what is read from it."""
 
-from dataclasses import replace
-
 import numpy as np
 import pytest
 import statsmodels.api as sm
@@ -24,8 +22,7 @@ def session_of(difficulties, scores, **task):
     template = sit(Number(), Subject(1), items=0)
     info = {"settings": {}, "score_range": (-1, 1), "difficulty_range": (0, 1)} | task
     pairs = enumerate(zip(difficulties, scores, strict=True))
-    return replace(
-        template,
+    return template.altered(
         manifest=structs.replace(template.manifest, task=TaskInfo(name="other", **info)),
         outcomes=[ItemEnded(0, n, "answered", float(s), float(h)) for n, (h, s) in pairs],
     )

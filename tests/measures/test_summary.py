@@ -1,7 +1,6 @@
 """`summarise` and `upsy measure`: what is counted, pooled, kept apart and noted."""
 
 import json
-from dataclasses import replace
 from functools import partial
 from itertools import cycle
 from pathlib import Path
@@ -20,7 +19,7 @@ from upsy_hw.measures.irt.answers import Answers
 from upsy_hw.measures.summary import summarise
 from upsy_hw.model.errors import InputError
 from upsy_hw.model.record import SessionEnded, SubjectInfo
-from upsy_hw.records.folder import find_records
+from upsy_hw.records.dataset import load
 from upsy_hw.tasks.number import Number
 
 NO_TIES = Number(ties=False)
@@ -68,7 +67,7 @@ def test_void_stopped_missing_and_unscored_items_enter_no_estimate():
         outcome.status, outcome.score = status, -1.0
     session.outcomes[3].scored, session.outcomes[3].score = False, 1.0
     session.outcomes[4].status, session.outcomes[4].score = "unanswered", 0.0
-    summary = summarise([session])
+    summary = summarise([session.altered()])
     counts = [summary[key] for key in ("items", "correct", "unanswered", "unscored", "void")]
     assert counts == [27, 26, 2, 1, 1]
     assert summary["estimates"]["score"]["value"] == pytest.approx(25 / 26)
@@ -84,7 +83,7 @@ def test_the_shortest_sessions_give_plain_json(items):
 def test_faults_warnings_and_a_missing_end_are_noted():
     session = sit(NO_TIES, Subject(0.3))
     end = SessionEnded(0, "fault", "The cable fell out.", {"warnings": ["Rewards were rounded."]})
-    broken, killed = summarise([replace(session, end=end)]), summarise([replace(session, end=None)])
+    broken, killed = summarise([session.altered(end=end)]), summarise([session.altered(end=None)])
     assert broken["notes"][:2] == ["The cable fell out.", "Rewards were rounded."]
     assert killed["ended"] is None
     assert "no end" in killed["notes"][0]
@@ -113,8 +112,8 @@ def test_task_classes_are_never_pooled_but_are_related():
 
 def test_classes_that_differ_only_in_their_draw_share_a_curve_and_a_weber_fraction():
     small, large = (sit(Number(m=m, n=m), Subject(0.3), items=300, seed=m) for m in (5, 16))
-    summary = summarise([small, replace(large, end=None)])
-    merged = summarise([replace(small, outcomes=small.outcomes + large.outcomes, end=None)])
+    summary = summarise([small, large.altered(end=None)])
+    merged = summarise([small.altered(outcomes=small.outcomes + large.outcomes, end=None)])
     assert summary["curve"] == merged["curve"]
     assert summary["estimates"]["weber"] == merged["estimates"]["weber"]
     assert summary["estimates"]["score"] is None
@@ -128,7 +127,7 @@ def test_classes_that_differ_only_in_their_draw_share_a_curve_and_a_weber_fracti
 
 def with_task(session, **changes):
     task = structs.replace(session.manifest.task, **changes)
-    return replace(session, manifest=structs.replace(session.manifest, task=task))
+    return session.altered(manifest=structs.replace(session.manifest, task=task))
 
 
 def test_a_setting_is_the_same_as_a_whole_number_and_as_a_decimal():
@@ -143,12 +142,12 @@ def test_a_table_and_those_yoked_to_it_are_one_class_apart_from_drawn_items():
     Path("dogs.csv").write_text("left,right,choice\n" + "2,8,right\n5,4,left\n3,4,left\n" * 10)
     upsy("import", "dogs.csv", "--task", "number", "--out", "runs/dogs")
     upsy_hw.run("number", "ideal", yoke="runs/dogs", out="runs/yoked")
-    summary = summarise(find_records([Path("runs")]))
+    summary = summarise(load([Path("runs")]))
     assert summary["estimates"]["score"]["value"] == pytest.approx((1 / 3 + 1) / 2)
     assert [point["items"] for point in summary["curve"]] == [20, 20, 20]
     upsy_hw.run("number", "ideal", items=7, out="runs/drawn")
     upsy_hw.run("number", "ideal", yoke="runs/dogs", settings={"m": 9}, rig="box", out="runs/wide")
-    tasks = summarise(find_records([Path("runs")]))["tasks"]
+    tasks = summarise(load([Path("runs")]))["tasks"]
     assert {label: part["items"] for label, part in tasks.items()} == {
         "number (imported items)": 90,
         "number": 7,
@@ -162,7 +161,7 @@ def test_what_is_pooled_on_trust_or_left_out_is_noted():
     rex, again = (sit(NO_TIES, Subject(0.3), seed=seed, name="rex") for seed in (0, 1))
     assert not notes(rex, again)
     wolf = structs.replace(again.manifest, subjects=[SubjectInfo(name="rex", group="wolves")])
-    assert "taken as one subject" in notes(rex, replace(again, manifest=wolf))
+    assert "a different subject in each" in notes(rex, again.altered(manifest=wolf))
     edits = [with_task(s, file="own.py:Own", sha256=str(n)) for n, s in enumerate((rex, again))]
     assert "source differs" in notes(*edits)
     assert "leaves out 1 of the subjects" in notes(rex, sit(NO_TIES, Subject(0.3), items=0))
@@ -232,7 +231,7 @@ def test_latencies_are_described_for_right_and_wrong_answers():
     session = sit(NO_TIES, Subject(0.5), items=200)
     for outcome in session.outcomes:
         outcome.latency_ns = 10**9 if outcome.score > 0 else 3 * 10**9
-    summary = summarise([session])
+    summary = summarise([session.altered()])
     assert summary["latency"]["right"]["mean_s"] == summary["latency"]["all"]["p50_s"] == 1
     assert summary["latency"]["wrong"]["p5_s"] == 3
     assert summary["latency"]["wrong"]["items"] == 200 - summary["correct"]
@@ -244,6 +243,7 @@ def test_a_learner_shows_its_curve_criterion_and_potential():
         structs.replace(outcome, score=(-1.0) ** n)
         for n, outcome in enumerate(session.outcomes[:100])
     ]
+    session = session.altered()
     summary = summarise([session], life=100, window=40, criterion=0.9)
     assert [block["value"] for block in summary["learning"]] == [0, 0, 0.5, 1, 1]
     # The last four errors are items 94 to 100, so the window must start at item 93.
@@ -289,7 +289,8 @@ def test_timed_sessions_get_students_interval_by_minutes_and_in_a_population():
     run = partial(upsy_hw.run, "reaction", "ideal:latency_s=1", minutes=10)
     results = [run(seed=n, subject=f"s{n}") for n in range(5)]
     scores = [o.score for o in results[0].outcomes if o.status != "stopped"]
-    own, everyone = (summarise(part)["estimates"]["score"] for part in (results[:1], results))
+    everyone = summarise(load(result.folder for result in results))["estimates"]["score"]
+    own = results[0].summary()["estimates"]["score"]
     expected = stats.ttest_1samp(scores, 0).confidence_interval()
     assert (own["low"], own["high"]) == pytest.approx(expected)
     assert everyone["high"] - everyone["low"] < own["high"] - own["low"]

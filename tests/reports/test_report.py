@@ -2,7 +2,6 @@
 
 import re
 from base64 import b64decode
-from dataclasses import replace
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -14,6 +13,7 @@ from harness.subjects import Subject, sit
 from tests.support import upsy, upsy_json
 from upsy_hw.measures.summary import Analysis, summarise
 from upsy_hw.model.record import InterfaceInfo, SubjectInfo
+from upsy_hw.records.dataset import Dataset
 from upsy_hw.reports.page import write_report
 from upsy_hw.reports.series import side_by_side
 from upsy_hw.tasks.number import Number
@@ -23,11 +23,11 @@ def session(name="rex", group=None, via="direct", items=60, seed=0, task=None, p
     made = sit(task or Number(), Subject(0.2 + 0.05 * seed), procedure, items, seed)
     changes = {"subjects": [SubjectInfo(name=name, group=group)]}
     changes["interfaces"] = [InterfaceInfo(via=via)]
-    return replace(made, manifest=structs.replace(made.manifest, **changes))
+    return made.altered(manifest=structs.replace(made.manifest, **changes))
 
 
 def page_of(sessions, **options):
-    write_report(sessions, Path("report.html"), **options)
+    write_report(Dataset.of(sessions), Path("report.html"), **options)
     return Path("report.html").read_text()
 
 

@@ -21,8 +21,9 @@ class Result(Record):
     def summary(self) -> dict[str, Any]:
         """What `upsy run --json` prints."""
         from upsy_hw.measures.summary import summarise
+        from upsy_hw.records.dataset import load
 
-        return summarise([self])
+        return summarise(load([self.folder]))
 
 
 def run(task: str | TaskClass[Any], agent: str | Agent | None = None, **options: Any) -> Result:

@@ -41,6 +41,7 @@ def battery(
     from upsy_hw.config.settings import split_pairs
     from upsy_hw.measures.summary import summarise
     from upsy_hw.model.errors import UpsyError
+    from upsy_hw.records.dataset import load
     from upsy_hw.records.folder import Record
     from upsy_hw.reports.page import write_report
     from upsy_hw.session.battery import plan_battery
@@ -70,8 +71,9 @@ def battery(
                 raise
             tell(f"The battery ends here. {error}")
             status = 1 if isinstance(error, UpsyError) else 130
-    write_report(records, report := out / "report.html")
-    (print_json if json else print_summary)(summarise(records) | {"report": report})
+    dataset = load(record.folder for record in records)
+    write_report(dataset, report := out / "report.html")
+    (print_json if json else print_summary)(summarise(dataset) | {"report": report})
     tell(f"Wrote {report}")
     raise typer.Exit(status)
 

@@ -52,9 +52,10 @@ def find_groups(
     paths: Sequence[Path], by: str = "group", task: str | None = None
 ) -> dict[str, list["Record"]]:
     """Sessions that name no group are grouped by their path or, under one path, by who and how."""
-    from upsy_hw.measures.summary import GROUPINGS
+    from upsy_hw.measures.items import as_session
     from upsy_hw.model.errors import unknown
     from upsy_hw.records.folder import find_records
+    from upsy_hw.records.pooling import GROUPINGS
 
     if by not in (known := [*GROUPINGS, "path"]):
         raise unknown("grouping", by, known)
@@ -72,9 +73,9 @@ def find_groups(
     for name, record in found.values():
         subject = record.manifest.subjects[0]
         if by == "group" and not subject.group and len(paths) == 1:
-            name = f"{subject.agent or subject.name} via {GROUPINGS['via'](record)}"
+            name = f"{subject.agent or subject.name} via {GROUPINGS['via'](as_session(record))}"
         elif by != "path" and (by != "group" or subject.group):
-            name = GROUPINGS[by](record)
+            name = GROUPINGS[by](as_session(record))
         if task in (None, record.manifest.task.name):
             groups.setdefault(name, []).append(record)
     return groups

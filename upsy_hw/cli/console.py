@@ -1,12 +1,16 @@
 """What every command shares: results on standard output, all else on standard error."""
 
 import os
+import shutil
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
+
+if TYPE_CHECKING:
+    from upsy_hw.reports.display import Block
 
 JsonFlag = Annotated[bool, typer.Option("--json", help="Print one JSON value and nothing else.")]
 
@@ -21,19 +25,17 @@ def print_json(value: Any) -> None:
     print(msgspec.json.format(msgspec.json.encode(value, enc_hook=str)).decode())
 
 
-def print_table(header: Sequence[str], rows: Iterable[Sequence[object]], title: str = "") -> None:
-    """Cells are shown as plain text, whatever markup they seem to hold."""
-    from rich import box
-    from rich.console import Console
-    from rich.table import Table
-    from rich.text import Text
+def show(blocks: Iterable["Block"]) -> None:
+    from upsy_hw.reports.display import WIDTH, as_text
 
-    table = Table(box=box.SIMPLE_HEAD, title=Text(title), title_justify="left", show_edge=False)
-    for name in header:
-        table.add_column(Text(name), overflow="fold")
-    for row in rows:
-        table.add_row(*(Text("" if cell is None else str(cell)) for cell in row))
-    Console(width=None if sys.stdout.isatty() else 120).print(table)
+    width = shutil.get_terminal_size().columns if sys.stdout.isatty() else WIDTH
+    print(as_text(blocks, width), end="")
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[object]], title: str = "") -> None:
+    from upsy_hw.reports.display import Table
+
+    show([Table(header, rows, title)])
 
 
 def tell(message: str) -> None:

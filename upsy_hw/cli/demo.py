@@ -24,6 +24,7 @@ def demo(
     json: JsonFlag = False,
 ) -> None:
     """Give one task to one mind in four bodies, and write a report."""
+    from upsy_hw.records.dataset import load
     from upsy_hw.records.writer import refuse_existing
     from upsy_hw.reports.page import write_report
     from upsy_hw.session.plan import new_folder
@@ -33,7 +34,7 @@ def demo(
     results, skipped = _tour(out, items)
     summaries = [result.summary() for result in results]
     report, cohort = out / "report.html", out / "simulated-cohort.html"
-    write_report(results, report)
+    write_report(load(result.folder for result in results), report)
     _compare_a_cohort(out / "simulated-cohort", cohort)
     if json:
         print_json({"sessions": summaries, "skipped": skipped, "report": report, "cohort": cohort})

@@ -40,10 +40,10 @@ def measure(
 ) -> None:
     """Estimate ability from sessions, with intervals."""
     from upsy_hw.measures.summary import summarise
-    from upsy_hw.records.folder import find_records
+    from upsy_hw.records.dataset import load
 
     choices = _choices(weights, lapse=lapse, window=window, criterion=criterion, life=life)
-    summary = summarise(find_records(paths), by=by, **choices)
+    summary = summarise(load(paths), by=by, **choices)
     if as_json:
         print_json(summary)
     else:
@@ -63,11 +63,11 @@ def report(
     as_json: JsonFlag = False,
 ) -> None:
     """Write one self-contained page of estimates and figures."""
-    from upsy_hw.records.folder import find_records
+    from upsy_hw.records.dataset import load
     from upsy_hw.reports.page import write_report
 
     choices = _choices(weights, lapse=lapse, window=window, criterion=criterion, life=life)
-    figures = write_report(find_records(paths), out, by=by, svg=svg, **choices)
+    figures = write_report(load(paths), out, by=by, svg=svg, **choices)
     if as_json:
         print_json({"report": out, "figures": figures})
     else:

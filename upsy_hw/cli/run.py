@@ -93,6 +93,7 @@ def run(
     from upsy_hw.cli.measure import print_summary
     from upsy_hw.config.settings import split_pairs
     from upsy_hw.measures.summary import summarise
+    from upsy_hw.records.dataset import load
     from upsy_hw.records.folder import Record
     from upsy_hw.session.resolve import resolve, split_request
     from upsy_hw.session.run import Interrupted
@@ -113,7 +114,7 @@ def run(
         if record.end and record.end.ended == "fault":
             tell(f"The session ended as a fault. {record.end.reason}")
             status = status or 1
-    (print_json if json else print_summary)(summarise(records))
+    (print_json if json else print_summary)(summarise(load(each.folder for each in records)))
     raise typer.Exit(status)
 
 

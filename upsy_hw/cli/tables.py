@@ -51,7 +51,7 @@ def import_(
     from upsy_hw.cli.measure import print_summary
     from upsy_hw.config.settings import configure, split_pairs
     from upsy_hw.measures.summary import summarise
-    from upsy_hw.records.folder import find_records
+    from upsy_hw.records.dataset import load
     from upsy_hw.tables.importer import Request, import_table
 
     values = {
@@ -75,7 +75,7 @@ def import_(
         },
     }
     notes = import_table(file, configure(Request, values, "upsy import"), out)
-    summary = summarise(find_records([out]))
+    summary = summarise(load([out]))
     summary |= {"session": str(out), "notes": notes + summary["notes"]}
     (print_json if as_json else print_summary)(summary)
 

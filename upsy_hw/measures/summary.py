@@ -1,8 +1,6 @@
 """The summary that `run`, `measure` and `import` print."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import replace
-from functools import partial
+from collections.abc import Iterable, Sequence
 from typing import Annotated, Any
 
 import numpy as np
@@ -16,19 +14,16 @@ from upsy_hw.measures.ability.curve import Curve
 from upsy_hw.measures.ability.indicators import measure_indicators, why_no_shape
 from upsy_hw.measures.ability.score import ability, subject_scores
 from upsy_hw.measures.estimate import Findings
-from upsy_hw.measures.items import Items, subject_of
+from upsy_hw.measures.interfaces import best_interface
+from upsy_hw.measures.items import Items
 from upsy_hw.measures.psychophysics.weber import measure_weber
 from upsy_hw.model.errors import unknown
-from upsy_hw.records.folder import Record
+from upsy_hw.records import pooling
+from upsy_hw.records.dataset import Dataset
+from upsy_hw.records.pooling import GROUPINGS
+from upsy_hw.records.session import Session
 
 Summary = dict[str, Any]
-
-GROUPINGS: dict[str, Callable[[Record], str]] = {
-    "subject": subject_of,
-    "group": sessions.group_of,
-    "via": lambda record: "+".join(sessions.vias_of(record)),
-    "session": lambda record: str(record.folder),
-}
 
 
 class Analysis(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -44,58 +39,61 @@ class Analysis(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     """ρ in Equation 4, by subject."""
 
 
-def summarise(records: Sequence[Record], *, by: str | None = None, **choices: Any) -> Summary:
-    """Counts and estimates over all the records. `choices` are the fields of `Analysis`."""
-    analysis = check_request(records, by, choices)
-    summary = _of_any(records, analysis)
+def summarise(given: Iterable[Session], *, by: str | None = None, **choices: Any) -> Summary:
+    """Counts and estimates over a `Dataset`. `choices` are the fields of `Analysis`."""
+    dataset = Dataset.of(given)
+    analysis = check_request(dataset.sessions, by, choices)
+    summary = _of_any(dataset.sessions, analysis)
+    summary["notes"] = dataset.notes + summary["notes"]
+    if dataset.skipped:
+        summary["skipped"] = {str(folder): why for folder, why in dataset.skipped.items()}
     if by is not None:
-        groups = sorted(sessions.split(records, GROUPINGS[by]).items())
+        groups = sorted(pooling.split(dataset, GROUPINGS[by]).items())
         summary["groups"] = {name: _of_any(group, analysis) for name, group in groups}
     return summary
 
 
-def check_request(records: Sequence[Record], by: str | None, choices: dict[str, Any]) -> Analysis:
+def check_request(given: Sequence[Session], by: str | None, choices: dict[str, Any]) -> Analysis:
     analysis = configure(Analysis, choices, "The analysis")
     if by is not None and by not in GROUPINGS:
         raise unknown("grouping", by, GROUPINGS)
-    subjects = dict.fromkeys(map(subject_of, records))
+    subjects = dict.fromkeys(session.subject for session in given)
     for name in analysis.weights:
         if name not in subjects:
             raise unknown("subject", name, subjects)
     return analysis
 
 
-def _of_any(records: Sequence[Record], analysis: Analysis) -> Summary:
-    classes = sessions.by_class(records)
+def _of_any(given: Sequence[Session], analysis: Analysis) -> Summary:
+    classes = pooling.by_class(given)
     if len(classes) == 1:
-        return of_class(records, analysis)[0]
+        return of_class(given, analysis)[0]
     parts = {label: of_class(own, analysis) for label, own in classes.items()}
-    findings = Findings()
+    findings, rows = Findings(), Items.every(given)
     reason = f"Ψ belongs to one task class, and these are {len(classes)}, each with its own"
     findings.refuse("score", reason=reason)
     points: list[dict[str, Any]] = []
-    notes: list[str] = []
-    if sessions.share_a_curve(records):
-        curve, notes = _measure_curve(Items.of(records), findings, analysis)
+    notes = pooling.why_apart(given)
+    if pooling.share_a_curve(given):
+        curve, notes = _measure_curve(rows.where(rows.counts), findings, analysis)
         points = curve.points()
         notes.append("The other estimates pool the classes, which differ only in how they draw.")
-    return sessions.facts(records) | {
+    return sessions.facts(rows) | {
         "estimates": findings.estimates,
         "curve": points,
         "tasks": {label: summary for label, (summary, _) in parts.items()},
         "abilities": abilities.relate({label: items for label, (_, items) in parts.items()}),
-        "notes": findings.reasons() + notes + sessions.incidents(records),
+        "notes": findings.reasons() + notes + sessions.incidents(given),
     }
 
 
-def of_class(records: Sequence[Record], analysis: Analysis) -> tuple[Summary, Items]:
+def of_class(given: Sequence[Session], analysis: Analysis) -> tuple[Summary, Items]:
     """The summary of sessions of one task class, and the items that it rests on."""
-    summary = sessions.facts(records)
-    notes = sessions.incidents(records) + sessions.caveats(records)
-    items = Items.of(records)
-    offered = sessions.shared(tuple(sessions.vias_of(record)) for record in records) or ()
-    if len(offered) > 1 and len(items):
-        items, chosen = _best_interface(items, offered)
+    rows = Items.every(given)
+    summary = sessions.facts(rows)
+    notes = sessions.incidents(given) + sessions.caveats(rows)
+    items, chosen = best_interface(rows.where(rows.counts))
+    if chosen:
         summary |= chosen
         notes.append(f"The estimates are for {chosen['via']}, the best of the interfaces offered.")
     if summary["unscored"]:
@@ -106,22 +104,10 @@ def of_class(records: Sequence[Record], analysis: Analysis) -> tuple[Summary, It
     measured = measure_items(items, analysis)
     notes += measured.pop("notes")
     summary |= measured
-    if len(records) == 1:
+    if len(given) == 1:
         best = int(items.interface[0]) if len(items) else 0
-        summary["procedure"] = sessions.procedure_of(records[0], best)
+        summary["procedure"] = sessions.procedure_of(given[0], best)
     return summary | {"notes": notes}, items
-
-
-def _best_interface(items: Items, vias: Sequence[str]) -> tuple[Items, Summary]:
-    """The best is picked on the same scores, so the intervals must hold for all at once."""
-    design = items.design._replace(anytime=True, alpha=items.design.alpha / len(vias))
-    parts = [replace(items.where(items.interface == n), design=design) for n in range(len(vias))]
-    scores = [Findings().attempt("score", partial(ability, part)) for part in parts]
-    # By the lower bound, so that a few lucky items do not outrank many good ones.
-    best = int(np.argmax([score["low"] if score else -np.inf for score in scores]))
-    rows = zip(vias, parts, scores, strict=True)
-    listed = [{"via": via, "items": len(part), "score": score} for via, part, score in rows]
-    return parts[best], {"via": vias[best], "interfaces": listed}
 
 
 def measure_items(items: Items, analysis: Analysis) -> Summary:
@@ -157,10 +143,10 @@ def _measure_curve(items: Items, findings: Findings, analysis: Analysis) -> tupl
     """Add the estimates that do not depend on how often each item comes. Also gives caveats."""
     curve, notes, task = Curve.of(items), [], items.task
     # A table's range is only that of its rows.
-    uniform = task.name != "table" and np.ptp(task.difficulty_range or (0, 1)) == 0
+    uniform = not task.traits.any_task and np.ptp(task.difficulty_range or (0, 1)) == 0
     if not (task.timed or uniform):
         notes += measure_indicators(curve, findings)
-    if task.name == "number":
+    if task.traits.magnitudes:
         notes += measure_weber(items, findings, lapses=analysis.lapse)
     return curve, notes
 

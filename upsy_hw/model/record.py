@@ -46,12 +46,19 @@ class TaskInfo(Struct, frozen=True, kw_only=True, omit_defaults=True):
         bottom, top = self.score_range
         return min(max(-bottom / (top - bottom), 0.0), 1.0)
 
+    @property
+    def has_ties(self) -> bool:
+        """Whether an answer that scores 0 is a tie. Where guessing never wins, it is wrong."""
+        return self.chance > 0
+
 
 class SubjectInfo(Struct, frozen=True, kw_only=True):
     name: str
     group: str | None = None
     agent: str | None = None
     adviser: str | None = None
+    registered: bool = False
+    """Whether it is one of the lab's own subjects, whose name is one individual's."""
 
 
 class InterfaceInfo(Struct, frozen=True, kw_only=True):

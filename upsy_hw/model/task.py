@@ -1,6 +1,6 @@
 """A task class (Definitions 8 to 13), and the stage on which its items are played."""
 
-from collections.abc import Awaitable, Callable, Iterable, Mapping
+from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from random import Random
 from typing import Any, ClassVar, Generic, Protocol, TypeVar
 
@@ -8,6 +8,7 @@ from msgspec import Struct, structs
 
 from upsy_hw.model.agent import Agent
 from upsy_hw.model.errors import InputError
+from upsy_hw.model.traits import Traits
 
 Item = TypeVar("Item")
 Score = float | Callable[[float], float]
@@ -118,6 +119,10 @@ class TaskClass(Struct, Generic[Item], frozen=True, forbid_unknown_fields=True):
         """An agent short of the very ability that is tested, if the class has one of its own."""
         return None
 
+    def traits(self) -> Traits:
+        """What the analyses should know of the class, such as its version and chance level."""
+        return Traits()
+
     def score_range(self) -> tuple[float, float]:
         return -1.0, 1.0
 
@@ -139,6 +144,10 @@ class TaskClass(Struct, Generic[Item], frozen=True, forbid_unknown_fields=True):
     def item_from(self, parameters: Mapping[str, Any], random: Random) -> Item:
         """An item with these parameters, as in a table's row; the rest is drawn."""
         raise InputError(f"The task {self.name} cannot make an item from a table's row.")
+
+    def settings_to_hold(self, rows: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
+        """The settings that `item_from` needs for these rows of a table, which `--yoke` gives."""
+        return {}
 
     def correct_side(self, item: Item) -> str | None:
         """The rewarded button, if the item is a choice between `left` and `right`."""

@@ -1,16 +1,19 @@
 """Reading session folders: `manifest.json`, and `log.jsonl` with one entry a line."""
 
-from collections.abc import Iterable, Iterator
+import os
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from functools import cached_property
-from os import SEEK_END
+from functools import cache, cached_property, reduce
+from operator import or_
 from pathlib import Path
+from typing import Any, get_args
 
 import msgspec
 
 from upsy_hw.config.files import DRAFT_PREFIX
 from upsy_hw.config.settings import read_text, refuse_newer
 from upsy_hw.model.errors import InputError
+from upsy_hw.model.events import Message
 from upsy_hw.model.record import FORMAT_VERSION, Entry, ItemEnded, Manifest, SessionEnded
 from upsy_hw.records.migration import migrate
 
@@ -27,6 +30,16 @@ class _Versioned(msgspec.Struct):
     format: int
 
 
+@cache
+def _decoder_of(kinds: tuple[type, ...]) -> Callable[[bytes], list[Any]]:
+    """Of lines. The other kinds of entry are checked as JSON, but none of their fields is made."""
+    stubs = [
+        kind if kind in kinds else msgspec.defstruct(kind.__name__, (), bases=(Message,))
+        for kind in get_args(Entry)
+    ]
+    return msgspec.json.Decoder(reduce(or_, stubs)).decode_lines
+
+
 class Record:
     """One session's folder. The log is read when first needed."""
 
@@ -34,8 +47,10 @@ class Record:
         self.folder = folder
         path = folder / MANIFEST
         if not path.is_file():
-            raise InputError(f"{folder} is not a session: it has no {MANIFEST}. Check the path.")
-        text = read_text(path, MAX_MANIFEST_BYTES)
+            advice = "Restore a copy" if (folder / LOG).exists() else "Check the path"
+            raise InputError(f"{folder} is not a session: it has no {MANIFEST}. {advice}.")
+        if not (text := read_text(path, MAX_MANIFEST_BYTES)):
+            raise InputError(f"{path} is empty. Restore a copy.")
         try:
             version = msgspec.json.decode(text, type=_Versioned).format
             refuse_newer("record format", version, FORMAT_VERSION, str(folder))
@@ -63,34 +78,51 @@ class Record:
         except OSError as error:
             raise InputError(f"Cannot read {path}: {error.strerror}.") from error
 
+    def select(self, *kinds: type) -> list[Any]:
+        """The entries of these kinds, several times as fast as `entries` gives them."""
+        decode, found = _decoder_of(kinds), []
+        try:
+            with (self.folder / LOG).open("rb") as log:
+                while lines := log.read(MAX_LINE_BYTES) + log.readline(MAX_LINE_BYTES):
+                    found += [entry for entry in decode(lines) if type(entry) in kinds]
+        except (OSError, *_UNREADABLE):
+            # Line by line, a last line that was cut short is passed over, and damage is named.
+            return [entry for entry in self.entries() if type(entry) in kinds]
+        return found
+
     @cached_property
     def outcomes(self) -> list[ItemEnded]:
-        return [entry for entry in self.entries() if isinstance(entry, ItemEnded)]
+        return self.select(ItemEnded)
 
     @cached_property
     def end(self) -> SessionEnded | None:
         """The log's last line. None if the session is still running, or was killed."""
         with suppress(OSError, *_UNREADABLE), (self.folder / LOG).open("rb") as log:
-            log.seek(max(log.seek(0, SEEK_END) - MAX_LINE_BYTES, 0))
+            log.seek(max(log.seek(0, os.SEEK_END) - MAX_LINE_BYTES, 0))
             last = _decode_entry(log.read().rstrip().rpartition(b"\n")[2])
             if isinstance(last, SessionEnded):
                 return last
         return None
 
 
-def find_records(paths: Iterable[Path]) -> list[Record]:
-    """The sessions at or below each path, each once."""
+def find_folders(paths: Iterable[Path]) -> list[Path]:
+    """The folders at or below each path that hold either of a session's files, each once."""
     folders: dict[Path, Path] = {}
     for path in paths:
-        found = sorted(
-            log.parent
-            for log in path.rglob(LOG)
-            if log.with_name(MANIFEST).is_file()
-            and not any(part.startswith(DRAFT_PREFIX) for part in log.relative_to(path).parts)
-        )
+        found = []
+        for folder, below, files in os.walk(path):
+            below[:] = sorted(name for name in below if not name.startswith(DRAFT_PREFIX))
+            if LOG in files or MANIFEST in files:
+                found.append(Path(folder))
         if not found:
             problem = "holds no session" if path.exists() else "does not exist"
             raise InputError(f"{path} {problem}. Give a session's folder, or one above it.")
-        for folder in found:
-            folders.setdefault(folder.resolve(), folder)
-    return [Record(folder) for folder in folders.values()]
+        top = path.resolve()
+        for each in found:
+            folders.setdefault(top / each.relative_to(path), each)
+    return list(folders.values())
+
+
+def find_records(paths: Iterable[Path]) -> list[Record]:
+    """The sessions at or below each path, for a caller that cannot do without any of them."""
+    return [Record(folder) for folder in find_folders(paths)]

@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from upsy_hw.measures.ability import relations as abilities
-from upsy_hw.measures.sessions import by_class
 from upsy_hw.measures.summary import check_request, of_class
 from upsy_hw.model.record import TaskInfo
-from upsy_hw.records.folder import Record
+from upsy_hw.records.dataset import Dataset
+from upsy_hw.records.pooling import by_class
 from upsy_hw.reports import curves, glossary, plots, populations
 from upsy_hw.reports.drawing import Plot, house_style
 from upsy_hw.reports.glossary import TERMS
@@ -70,7 +70,7 @@ class Section:
 
 
 def write_report(
-    records: Sequence[Record],
+    dataset: Dataset,
     out: Path,
     *,
     by: str | None = None,
@@ -78,8 +78,8 @@ def write_report(
     **choices: Any,
 ) -> list[Path]:
     """Write the page, and each figure into `svg` if that is given. Returns the figures' files."""
-    analysis = check_request(records, by, choices)
-    classes = by_class(records)
+    analysis = check_request(dataset.sessions, by, choices)
+    classes = by_class(dataset.sessions)
     sections = []
     with house_style():
         for label, own in classes.items():
@@ -103,7 +103,7 @@ def write_report(
         sections=sections,
         abilities=related,
         overview=overview,
-        sessions=len(records),
+        sessions=len(dataset.sessions),
         glossary=glossary,
         max_detailed=MAX_DETAILED,
     )

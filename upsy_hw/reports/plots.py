@@ -6,7 +6,6 @@ import numpy as np
 from matplotlib.ticker import MaxNLocator
 
 from upsy_hw.measures.behaviour import latencies_s
-from upsy_hw.measures.items import GIVEN
 from upsy_hw.reports import drawing
 from upsy_hw.reports.drawing import GREY, Plot
 from upsy_hw.reports.glossary import TERMS
@@ -75,20 +74,20 @@ def learning(series: Sequence[Series]) -> Plot | None:
 
 def course(series: Sequence[Series]) -> Plot | None:
     """What an adaptive procedure gave, for series that are one such session each."""
-    adapted = [one for one in series if len(one.records) == 1 and (one.items.weight != 1).any()]
+    adapted = [one for one in series if len(one.sessions) == 1 and (one.items.weight != 1).any()]
     if not adapted:
         return None
     panels, handles = drawing.new_panels(len(adapted)), {}
     for axes, one in zip(panels, adapted, strict=True):
-        given = [o for o in one.records[0].outcomes if o.status in GIVEN][:MAX_TRACKED]
+        scores, difficulties = one.items.score[:MAX_TRACKED], one.items.difficulty
         colour = drawing.style_of([other.label for other in series].index(one.label))["color"]
         for name, sign, look in (
             ("right", 1, {"marker": "o", "color": colour}),
             ("wrong", -1, {"marker": "x", "color": "black"}),
             ("scored 0", 0, {"marker": "o", "color": GREY, "mfc": "none"}),
         ):
-            at = [n for n, outcome in enumerate(given, 1) if np.sign(outcome.score) == sign]
-            levels = [given[n - 1].difficulty for n in at]
+            at = np.flatnonzero(np.sign(scores) == sign) + 1
+            levels = difficulties[at - 1]
             (handles[name],) = axes.plot(at, levels, linestyle="none", markersize=3, **look)
         axes.set_title(drawing.brief(one.label, 90 // min(len(adapted), 4)))
         axes.xaxis.set_major_locator(MaxNLocator(4, integer=True))

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from upsy_hw.measures.items import Items
-from upsy_hw.measures.sessions import split
-from upsy_hw.measures.summary import GROUPINGS, Analysis, Summary, of_class
-from upsy_hw.records.folder import Record
+from upsy_hw.measures.summary import Analysis, Summary, of_class
+from upsy_hw.records.pooling import GROUPINGS, split
+from upsy_hw.records.session import Session
 
 MAX_APART = 8
 """More subjects than this are shown as a population."""
@@ -16,13 +16,13 @@ class Series(NamedTuple):
     label: str
     summary: Summary
     items: Items
-    records: Sequence[Record]
+    sessions: Sequence[Session]
 
 
-def side_by_side(records: Sequence[Record], by: str | None, analysis: Analysis) -> list[Series]:
+def side_by_side(sessions: Sequence[Session], by: str | None, analysis: Analysis) -> list[Series]:
     """Sessions of one task class, parted as asked, or else by group, subject and interface."""
-    facets = [by] if by else _telling_facets(records)
-    parts = split(records, lambda record: " · ".join(GROUPINGS[f](record) for f in facets))
+    facets = [by] if by else _telling_facets(sessions)
+    parts = split(sessions, lambda session: " · ".join(GROUPINGS[f](session) for f in facets))
     series = []
     for label, own in parts.items():
         summary, items = of_class(own, analysis)
@@ -31,9 +31,9 @@ def side_by_side(records: Sequence[Record], by: str | None, analysis: Analysis) 
     return series
 
 
-def _telling_facets(records: Sequence[Record]) -> list[str]:
+def _telling_facets(sessions: Sequence[Session]) -> list[str]:
     def kinds(facets: Sequence[str]) -> int:
-        return len({tuple(GROUPINGS[facet](record) for facet in facets) for record in records})
+        return len({tuple(GROUPINGS[facet](session) for facet in facets) for session in sessions})
 
     few = kinds(("group", "subject")) <= MAX_APART
     facets: list[str] = []

@@ -50,6 +50,7 @@ def describe_task(task: TaskClass[Any]) -> TaskInfo:
         timed=task.timed,
         score_range=task.score_range(),
         difficulty_range=task.difficulty_range(),
+        traits=task.traits(),
         file=None if kind.__module__.startswith("upsy_hw.") else file or f":{kind.__name__}",
         sha256=sha256(source.encode()).hexdigest(),
         source=source,

@@ -1,0 +1,267 @@
+"""The table of items, which every measure, comparison, export and page is made from."""
+
+from collections.abc import Callable, Hashable, Iterable
+from copy import copy
+from functools import cached_property
+from typing import Any, Generic, Self, TypeVar
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+
+from upsy_hw.model.record import GIVEN, Status
+from upsy_hw.model.time import NS_PER_S
+from upsy_hw.records.session import STATUSES, Session, encode
+
+Floats = NDArray[np.float64]
+Indices = NDArray[np.intp]
+Mask = NDArray[np.bool_]
+T = TypeVar("T", bound=np.generic)
+
+_SIDES: dict[str | None, float] = {"left": -1.0, "right": 1.0, None: 0.0}
+
+
+class column(Generic[T]):  # noqa: N801 - it is used as `property` is.
+    """A value for each row. It is worked out once, when first asked for, on the whole table."""
+
+    def __init__(self, compute: Callable[[Any], NDArray[T]]) -> None:
+        self._compute = compute
+        self.__doc__ = compute.__doc__
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._name = name
+
+    def __get__(self, table: "ItemTable", owner: type) -> NDArray[T]:
+        if table is None:  # As `help` asks for it.
+            return self
+        if table._whole is None:
+            values = vars(table)[self._name] = self._compute(table)
+            return values
+        # A part keeps no copies, so that millions of rows can be parted in many ways.
+        whole: NDArray[T] = getattr(table._whole, self._name)
+        return whole[table._rows]
+
+
+def _logged(name: str, kind: type[T]) -> column[T]:
+    return column(lambda table: _joined((own.columns[name] for own in table.sessions), kind))
+
+
+def _joined(parts: Iterable[NDArray[Any]], kind: type[T]) -> NDArray[T]:
+    return np.concatenate([np.empty(0, kind), *parts], dtype=kind)
+
+
+class ItemTable:
+    """A row for each item that ended. A subject's rows are together, in the order it met them."""
+
+    def __init__(self, sessions: Iterable[Session]) -> None:
+        self.sessions = sorted(sessions, key=lambda own: (own.subject, own.place_in_time))
+        self.names = list(dict.fromkeys(own.subject for own in self.sessions))
+        """The subjects, which `subject` indexes. A part of the table keeps them all."""
+        self._sizes = np.array([len(own) for own in self.sessions], np.intp)
+        self._whole: Self | None = None
+        self._rows: Indices | slice = slice(None)
+        self._length = int(self._sizes.sum())
+
+    def __len__(self) -> int:
+        return self._length
+
+    def where(self, keep: Mask | Indices) -> Self:
+        """These rows, as a table with the same sessions, subjects and kinds."""
+        part = copy(self)
+        for name in [n for n in vars(part) if hasattr(type(self), n)]:
+            del vars(part)[name]
+        part._whole = self if self._whole is None else self._whole
+        if keep.dtype != bool or not keep.all():
+            rows = np.arange(len(self)) if isinstance(self._rows, slice) else self._rows
+            part._rows = rows[keep]
+            part._length = len(part._rows)
+        return part
+
+    item = _logged("item", np.int32)
+    score = _logged("score", np.float64)
+    difficulty = _logged("difficulty", np.float64)
+    weight = _logged("weight", np.float64)
+    scored = _logged("scored", np.bool_)
+    cut_off = _logged("cut_off", np.bool_)
+    interface = _logged("interface", np.int16)
+    latency_s = _logged("latency_s", np.float64)
+    """The mean of the item's answers, or NaN. For statistics of latency, use `answers`."""
+    _status = _logged("status", np.int8)
+
+    @column
+    def session(self) -> Indices:
+        return np.repeat(np.arange(len(self.sessions)), self._sizes)
+
+    @column
+    def subject(self) -> Indices:
+        _, places = encode([own.subject for own in self.sessions])
+        return np.repeat(places.astype(np.intp), self._sizes)
+
+    @cached_property
+    def ordinal(self) -> Indices:
+        """How many of these rows the subject had met before each."""
+        subject = self.subject
+        firsts = np.searchsorted(subject, np.arange(len(self.names)))
+        return np.arange(len(self)) - firsts[subject]
+
+    def of_sessions(self, values: Iterable[Any]) -> NDArray[Any]:
+        """A value for each row, from one for each of `sessions`."""
+        each: NDArray[Any] = np.array(list(values))[self.session]
+        return each
+
+    # What became of an item.
+
+    def has_status(self, *statuses: Status) -> Mask:
+        return np.array([status in statuses for status in STATUSES])[self._status]
+
+    @property
+    def status(self) -> NDArray[np.object_]:
+        return np.array(STATUSES, object)[self._status]
+
+    @column
+    def answered(self) -> Mask:
+        return self.has_status("answered")
+
+    @column
+    def missing(self) -> Mask:
+        """An imported row with no answer."""
+        return self.has_status("missing")
+
+    @column
+    def given(self) -> Mask:
+        """As `ItemEnded.given`: it is an item, whether answered or timed out."""
+        return self.has_status(*GIVEN)
+
+    @column
+    def counts(self) -> Mask:
+        """As `ItemEnded.counts`: estimates may use it."""
+        return self.given & self.scored
+
+    @column
+    def described(self) -> Mask:
+        """Whether it is known what the item was. An imported row with no answer may not say."""
+        known = np.array([bool(own) for own in self.parameter_sets], bool)
+        return ~self.missing | known[self.parameter_set]
+
+    @column
+    def correct(self) -> Mask:
+        return self.given & (self.score > 0)
+
+    @column
+    def tie(self) -> Mask:
+        """Answered, and neither right nor wrong."""
+        signed = self.of_sessions(own.manifest.task.has_ties for own in self.sessions)
+        return self.answered & (self.score == 0) & signed.astype(bool)
+
+    @column
+    def wrong(self) -> Mask:
+        return self.answered & ~self.correct & ~self.tie
+
+    # How it was answered.
+
+    @column
+    def action(self) -> NDArray[np.object_]:
+        own = (np.array(each.actions, object)[each.columns["action"]] for each in self.sessions)
+        return _joined(own, np.object_)
+
+    @column
+    def side(self) -> Floats:
+        """−1 for left, 1 for right, 0 for no answer and NaN for another button."""
+
+        def sides(own: Session) -> NDArray[Any]:
+            known = np.array([_SIDES.get(action, np.nan) for action in own.actions])
+            return known[own.columns["action"]]
+
+        return _joined(map(sides, self.sessions), np.float64)
+
+    @property
+    def answers(self) -> tuple[Floats, Indices]:
+        """The latency of each single answer, in seconds, and its row."""
+        latency_s = self.latency_s
+        rows = np.flatnonzero(~np.isnan(latency_s))
+        if not any(own.answers for own in self.sessions):
+            return latency_s[rows], rows
+        several = self._several[rows]
+        numbers = np.array([len(own) if own else 1 for own in several], np.intp)
+        rows = np.repeat(rows, numbers)
+        seconds = latency_s[rows]
+        each_ns = [latency_ns for own in several if own for latency_ns in own]
+        seconds[np.repeat(numbers > 1, numbers)] = np.array(each_ns) / NS_PER_S
+        return seconds, rows
+
+    @column
+    def _several(self) -> NDArray[np.object_]:
+        latencies_ns = np.full(len(self), None, object)
+        for own, first in zip(self.sessions, np.cumsum(self._sizes) - self._sizes, strict=True):
+            for row, each in own.answers.items():
+                latencies_ns[first + row] = each if len(each) > 1 else None
+        return latencies_ns
+
+    # What it was.
+
+    @cached_property
+    def _parameter_codes(self) -> dict[str, int]:
+        texts = dict.fromkeys(text for own in self.sessions for text in own.parameter_sets)
+        return {text: code for code, text in enumerate(texts)}
+
+    @cached_property
+    def parameter_sets(self) -> list[dict[str, Any]]:
+        """Each distinct one, which `parameter_set` indexes."""
+        if self._whole is not None:
+            return self._whole.parameter_sets
+        return [msgspec.json.decode(text) for text in self._parameter_codes]
+
+    @column
+    def parameter_set(self) -> NDArray[np.int32]:
+        def codes(own: Session) -> NDArray[Any]:
+            shared = np.fromiter(map(self._parameter_codes.get, own.parameter_sets), np.int32)
+            return shared[own.columns["parameter_set"]]
+
+        return _joined(map(codes, self.sessions), np.int32)
+
+    def parameter(self, name: str) -> Floats:
+        """One of the task's own columns, with NaN where an item has no such number."""
+        values = [_number(own.get(name)) for own in self.parameter_sets]
+        return np.array(values, float)[self.parameter_set]
+
+    @cached_property
+    def magnitude_sets(self) -> Floats:
+        """The smaller and the larger magnitude of each of `parameter_sets`, or NaN."""
+        if self._whole is not None:
+            return self._whole.magnitude_sets
+        names = {name for own in self.sessions for name in own.manifest.task.traits.magnitudes}
+        pairs = np.full((len(self.parameter_sets), 2), np.nan)
+        for code, parameters in enumerate(self.parameter_sets if names else ()):
+            if len(found := [_number(parameters[name]) for name in names & parameters.keys()]) == 2:
+                pairs[code] = np.sort(found)
+        return pairs
+
+    @property
+    def magnitudes(self) -> tuple[Floats, Floats]:
+        """The smaller and the larger of the two amounts that each item compares, or NaN."""
+        smaller, larger = self.magnitude_sets.T[:, self.parameter_set]
+        return smaller, larger
+
+    @column
+    def kind(self) -> Indices:
+        """Rows of one kind are the same item, in any session.
+
+        Two magnitudes are one item on either side, as a table may lack the sides. A table that
+        does not say what its task was has only its difficulties.
+        """
+        bare = self.of_sessions(own.manifest.task.traits.any_task for own in self.sessions)
+        rows = np.column_stack([self.parameter_set, self.difficulty.round(9), bare])
+        distinct, places = np.unique(rows, axis=0, return_inverse=True)
+
+        def key(code: int, difficulty: float, is_bare: bool) -> Hashable:
+            pair, parameters = self.magnitude_sets[code], self.parameter_sets[code]
+            if is_bare:
+                return str(parameters.get("level", difficulty)).casefold()
+            return (difficulty, code) if np.isnan(pair).any() else frozenset(pair.tolist())
+
+        _, kinds = encode([key(int(code), h, bool(flag)) for code, h, flag in distinct.tolist()])
+        return kinds.astype(np.intp)[places.ravel()]
+
+
+def _number(value: object) -> float:
+    return float(value) if isinstance(value, int | float) else np.nan

@@ -1,0 +1,178 @@
+"""One session as the analyses take it: its manifest, its end, and a compact row for each item."""
+
+import sys
+from collections import Counter
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from functools import cached_property
+from operator import attrgetter
+from pathlib import Path
+from typing import Any, Self, TypeVar, get_args
+
+import numpy as np
+from numpy.typing import NDArray
+
+from upsy_hw.model.errors import InputError
+from upsy_hw.model.events import Paid, Reward
+from upsy_hw.model.record import ItemEnded, Manifest, SessionEnded, Status, encoder
+from upsy_hw.model.time import NS_PER_S
+from upsy_hw.records.folder import Record
+
+T = TypeVar("T")
+
+STATUSES: tuple[Status, ...] = get_args(Status)
+FATES = ("paid", "refused", "jammed", "unknown")
+
+_AS_LOGGED = {
+    "item": np.int32,
+    "score": np.float64,
+    "difficulty": np.float64,
+    "weight": np.float64,
+    "scored": np.bool_,
+    "cut_off": np.bool_,
+    "interface": np.int16,
+}
+_STATUS_CODES = {status: code for code, status in enumerate(STATUSES)}
+
+
+@dataclass(frozen=True, eq=False)
+class Session:
+    """Make one with `read` or `of`. A `Dataset` settles whose it is."""
+
+    folder: Path
+    manifest: Manifest
+    end: SessionEnded | None
+    """None if the session is still running, or was killed."""
+    started: datetime
+    subject: str
+    """Who it was. Sessions have the same text here if, and only if, they are one subject's."""
+    name: str
+    """The subject's name, which a subject in another group may have too."""
+    individual: Hashable
+    """Equal only where sessions are known to be one individual's, as a paired test needs."""
+    rewards: dict[str, int]
+    """How many rewards had each of the `FATES`. Penalties are not counted."""
+    columns: dict[str, NDArray[Any]]
+    """Read them through an `ItemTable`. Three are places in `STATUSES` and the next two fields."""
+    parameter_sets: list[str]
+    """Each distinct one, as JSON."""
+    actions: list[str | None]
+    answers: dict[int, tuple[int, ...]]
+    """For each row that had several answers, their latencies in nanoseconds."""
+    max_weight: float
+    """The largest weight that the procedure could have given an item."""
+
+    @classmethod
+    def read(cls, record: Record) -> Self:
+        entries = record.select(ItemEnded, Reward, Paid, SessionEnded)
+        outcomes = [entry for entry in entries if type(entry) is ItemEnded]
+        end = entries[-1] if entries and type(entries[-1]) is SessionEnded else None
+        try:
+            return cls.of(record.manifest, outcomes, end, record.folder, count_fates(entries))
+        except (ValueError, OverflowError) as error:
+            raise InputError(f"{record.folder} is damaged: {error}. Restore a copy.") from error
+
+    @classmethod
+    def of(
+        cls,
+        manifest: Manifest,
+        outcomes: Sequence[ItemEnded],
+        end: SessionEnded | None = None,
+        folder: Path = Path("simulated"),
+        rewards: dict[str, int] | None = None,
+    ) -> Self:
+        """A session that need not be on any disk, such as a simulated one."""
+        if not manifest.subjects:
+            raise ValueError("its manifest names no subject")
+
+        def each(field: str) -> list[Any]:
+            return list(map(attrgetter(field), outcomes))
+
+        size = len(outcomes)
+        columns = {name: np.fromiter(each(name), kind, size) for name, kind in _AS_LOGGED.items()}
+        if not set(each("interface")) <= set(range(len(manifest.interfaces))):
+            raise ValueError("an item names an interface that its manifest lacks")
+        columns["latency_s"] = np.array(each("latency_ns"), float) / NS_PER_S
+        columns["status"] = np.fromiter(map(_STATUS_CODES.get, each("status")), np.int8, size)
+        actions, columns["action"] = encode(each("action"))
+        texts, columns["parameter_set"] = encode(list(map(encoder.encode, each("parameters"))))
+        first = next((outcome for outcome in outcomes if outcome.counts), None)
+        name = manifest.subjects[0].name
+        return cls(
+            folder=folder,
+            manifest=manifest,
+            end=end,
+            started=_instant(manifest.started),
+            subject=name,
+            name=name,
+            individual=name,
+            rewards=rewards or dict.fromkeys(FATES, 0),
+            columns=columns,
+            parameter_sets=[sys.intern(text.decode()) for text in texts],
+            actions=actions,
+            answers={row: own for row, own in enumerate(each("latencies_ns")) if own},
+            max_weight=float(first.chosen.get("max_weight", 1.0)) if first else 1.0,
+        )
+
+    def __len__(self) -> int:
+        return len(self.columns["item"])
+
+    def __repr__(self) -> str:
+        return f"<Session {self.folder}: {self.manifest.task.name}, {self.subject}>"
+
+    @property
+    def group(self) -> str | None:
+        return self.manifest.subjects[0].group
+
+    @property
+    def is_imported(self) -> bool:
+        return "import" in self.manifest.origin
+
+    @property
+    def stage(self) -> str | None:
+        """Of the training schedule, if there was one."""
+        stage: str | None = self.manifest.origin.get("schedule", {}).get("stage")
+        return stage
+
+    @property
+    def is_training(self) -> bool:
+        """A schedule's last stage is not training, but the test itself."""
+        return bool(self.manifest.origin.get("schedule", {}).get("training"))
+
+    @property
+    def place_in_time(self) -> tuple[datetime, int]:
+        """Orders sessions by their start, and then by their place in an imported table."""
+        return self.started, self.manifest.origin.get("import", {}).get("line", 0)
+
+    @cached_property
+    def vias(self) -> tuple[str, ...]:
+        """The interfaces that were offered, with their options where the names alone are alike."""
+        offered = [interface for interface in self.manifest.interfaces if interface.seat == 0]
+        if len({interface.via for interface in offered}) == len(offered):
+            return tuple(interface.via for interface in offered)
+        return tuple(
+            f"{each.via}:{','.join(f'{k}={v}' for k, v in each.options.items())}".rstrip(":")
+            for each in offered
+        )
+
+
+def encode(values: Sequence[T]) -> tuple[list[T], NDArray[np.int32]]:
+    """The distinct values in order of appearance, and the place of each value among them."""
+    distinct = list(dict.fromkeys(values))
+    places = dict(zip(distinct, range(len(distinct)), strict=True))
+    return distinct, np.fromiter(map(places.get, values), np.int32, len(values))
+
+
+def count_fates(entries: Sequence[object]) -> dict[str, int]:
+    """A reward that nothing reports on may have been given, so its fate is unknown."""
+    reported = {entry.id: entry.fate for entry in entries if type(entry) is Paid}
+    sent: Iterable[int] = [e.id for e in entries if type(e) is Reward and e.amount > 0]
+    counts: Counter[str | None] = Counter(map(reported.get, sent))
+    counts["unknown"] += counts[None]
+    return {fate: counts[fate] for fate in FATES}
+
+
+def _instant(text: str) -> datetime:
+    time = datetime.fromisoformat(text)
+    return time if time.tzinfo else time.replace(tzinfo=UTC)

@@ -1,0 +1,68 @@
+"""A result as sentences and tables, which read the same in a terminal and in a notebook."""
+
+from collections.abc import Iterable, Sequence
+from html import escape
+from io import StringIO
+from typing import NamedTuple
+
+WIDTH = 120
+
+
+class Table(NamedTuple):
+    header: Sequence[str]
+    rows: Iterable[Sequence[object]]
+    title: str = ""
+
+
+Block = str | Table
+"""All of it is shown as plain text, whatever markup it seems to hold."""
+
+
+def as_text(blocks: Iterable[Block], width: int = WIDTH) -> str:
+    return "".join(
+        f"{block}\n" if isinstance(block, str) else _table_as_text(block, width)
+        for block in blocks
+        if block
+    )
+
+
+def _table_as_text(table: Table, width: int) -> str:
+    import rich.box
+    import rich.table
+    from rich.console import Console
+    from rich.text import Text
+
+    drawn = rich.table.Table(
+        box=rich.box.SIMPLE_HEAD, title=Text(table.title), title_justify="left", show_edge=False
+    )
+    for name in table.header:
+        drawn.add_column(Text(name), overflow="fold")
+    for row in table.rows:
+        drawn.add_row(*(Text(_cell(cell)) for cell in row))
+    text = StringIO()
+    Console(file=text, width=width, color_system=None, force_jupyter=False).print(drawn)
+    return text.getvalue()
+
+
+def as_html(blocks: Iterable[Block]) -> str:
+    parts = [
+        f"<p>{escape(block)}</p>" if isinstance(block, str) else _table_as_html(block)
+        for block in blocks
+        if block
+    ]
+    # The classes keep a notebook from reading a name with a dollar sign as mathematics.
+    return "\n".join(['<div class="tex2jax_ignore mathjax_ignore">', *parts, "</div>"])
+
+
+def _table_as_html(table: Table) -> str:
+    def row(tag: str, cells: Sequence[object]) -> str:
+        each = (f'<{tag} style="text-align:left">{escape(_cell(c))}</{tag}>' for c in cells)
+        return f"<tr>{''.join(each)}</tr>"
+
+    caption = f"<caption>{escape(table.title)}</caption>" if table.title else ""
+    body = "".join(row("td", cells) for cells in table.rows)
+    return f"<table>{caption}<thead>{row('th', table.header)}</thead><tbody>{body}</tbody></table>"
+
+
+def _cell(value: object) -> str:
+    return "" if value is None else str(value)
