@@ -4,10 +4,12 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
 from pathlib import Path
+from platform import system
 from sysconfig import get_path
 from traceback import extract_tb
 
 _LIBRARIES = (str(Path(__file__).parent.parent), get_path("stdlib"), get_path("purelib"), "<")
+_BULLET_MODULES = ("pybullet", "pybullet_data", "pybullet_utils")
 
 
 class UpsyError(Exception):
@@ -50,7 +52,7 @@ def needs_extra(extra: str, purpose: str) -> Iterator[None]:
     try:
         yield
     except ModuleNotFoundError as error:
-        raise InputError(
-            f"{purpose} needs {error.name}, which is not installed. "
-            f'In the upsy-hw folder, run: pip install ".[{extra}]"'
-        ) from error
+        fix = f'In the upsy-hw folder, run: pip install ".[{extra}]"'
+        if error.name in _BULLET_MODULES and system() != "Linux":
+            fix = f"Get it ready-built: conda install -c conda-forge pybullet\n{fix}"
+        raise InputError(f"{purpose} needs {error.name}, which is not installed. {fix}") from error
