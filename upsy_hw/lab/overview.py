@@ -6,9 +6,10 @@ from typing import Any
 
 from msgspec import to_builtins
 
+from upsy_hw.config.secrets import for_showing
 from upsy_hw.lab.subjects.history import History, PastSession, now
 from upsy_hw.lab.subjects.ledger import Given, doubtful_totals, given_on, totals
-from upsy_hw.lab.subjects.next_session import for_show, usual_session
+from upsy_hw.lab.subjects.next_session import usual_session
 from upsy_hw.lab.subjects.profile import Subject
 from upsy_hw.lab.subjects.welfare import weight_problem
 from upsy_hw.lab.training.schedule import Schedule, load_schedule
@@ -48,7 +49,7 @@ def overview(subject: Subject, latest: int | None = None) -> dict[str, Any]:
         "group": subject.group,
         "notes": subject.notes,
         "limits": to_builtins(subject.limits),
-        "next_session": for_show(usual_session(subject, history)[0]),
+        "next_session": for_showing(usual_session(subject, history)[0]),
         "next_stage": stage,
         "reward_today": totals(today),
         "weights": [{"time": w.time.isoformat(), "weight_g": w.weight_g} for w in weights],

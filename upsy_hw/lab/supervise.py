@@ -7,7 +7,6 @@ from contextlib import ExitStack, closing, contextmanager
 
 from upsy_hw.config.home import home
 from upsy_hw.hardware.rigfile import RigFile
-from upsy_hw.lab.live.alerts import Alerts
 from upsy_hw.lab.live.status import Monitor
 from upsy_hw.lab.subjects.history import Historian, History
 from upsy_hw.lab.subjects.ledger import Dose, Ledger
@@ -16,7 +15,7 @@ from upsy_hw.lab.subjects.profile import (
     subject_names,
 )
 from upsy_hw.lab.subjects.welfare import Welfare
-from upsy_hw.model.errors import needs_extra, unknown
+from upsy_hw.model.errors import unknown
 from upsy_hw.model.supervisor import Supervisor
 from upsy_hw.session.plan import Seat, SessionPlan
 
@@ -88,7 +87,7 @@ def _dose(rig_file: RigFile | None, unit: str | None = None) -> Dose:
 
 
 def _watchers(plan: SessionPlan, welfare: Welfare | None, stack: ExitStack) -> list[Supervisor]:
-    from upsy_hw.lab.live.feed import Feed
+    from upsy_hw.lab.live.watchers import open_watchers
 
     seat = plan.seats[0]
     rig_file = seat.rig_file
@@ -99,11 +98,4 @@ def _watchers(plan: SessionPlan, welfare: Welfare | None, stack: ExitStack) -> l
         name = seat.subject.name if seat.is_named else None
         station = "-".join(filter(None, (rig.name if rig else "upsy", name)))
     monitor = Monitor(station, welfare.ledger.dose if welfare else _dose(rig_file), welfare)
-    watchers = [Alerts(), monitor, stack.enter_context(closing(Feed(monitor.status, rig)))]
-    if plan.mqtt:
-        with needs_extra("lab", "--mqtt"):
-            from upsy_hw.lab.live.broker import parse_broker
-            from upsy_hw.lab.live.mqtt import Reporter
-        reporter = Reporter(parse_broker(plan.mqtt), monitor.status)
-        watchers.append(stack.enter_context(closing(reporter)))
-    return watchers
+    return open_watchers(monitor, rig, plan.mqtt, stack)

@@ -1,6 +1,5 @@
 """The page is the source: it stamps onsets and presses, and says how far its clock has got."""
 
-import sys
 import time
 from collections.abc import Iterator, Sequence
 from queue import Empty
@@ -8,11 +7,9 @@ from queue import Empty
 from aiohttp.web import WebSocketResponse
 
 from upsy_hw.adapters.browser.link import Arrival, PageLink, Report
-from upsy_hw.adapters.browser.web import new_token, wall_of
+from upsy_hw.adapters.browser.web import wall_of
 from upsy_hw.adapters.interfaces import Page
-from upsy_hw.config.home import home
-from upsy_hw.model.adapter import STEP_BUDGET_S, Adapter, Setup, Source
-from upsy_hw.model.errors import InputError
+from upsy_hw.model.adapter import STEP_BUDGET_S, Source
 from upsy_hw.model.events import Command, Event, Fault, Note, Onset, Paid, Pressed, Reached, Show
 from upsy_hw.model.rig import Rig
 from upsy_hw.model.time import to_ns
@@ -20,30 +17,6 @@ from upsy_hw.model.time import to_ns
 NS_PER_MS = 1_000_000
 SILENCE_NS = to_ns(5)
 """A page reports ten times a second. After this long without a word it counts as lost."""
-
-
-def open_page(setup: Setup, settings: Page) -> Adapter:
-    if setup.agent is not None:
-        raise InputError(
-            "--via browser is for a person or an animal at the screen. Leave out --agent."
-        )
-    assert setup.rig is not None
-    token = _lasting_token(settings.port) if settings.port else new_token()
-    link = PageLink(settings.host, settings.port, token)
-    print(f"The subject's page: {link.address}", file=sys.stderr, flush=True)
-    return Browser(link, setup.rig, settings)
-
-
-def _lasting_token(port: int) -> str:
-    """A fixed port keeps its token, so that a screen in a box finds each new session itself."""
-    path = home() / "screens" / f"{port}.token"
-    try:
-        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        if not path.is_file() or not path.read_text().strip():
-            path.write_text(new_token())
-        return path.read_text().strip()
-    except OSError as error:
-        raise InputError(f"Cannot keep the page's token in {path}: {error.strerror}.") from error
 
 
 class Browser:

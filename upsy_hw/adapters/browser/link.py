@@ -4,6 +4,7 @@ import asyncio
 import time
 from concurrent.futures import Future
 from contextlib import suppress
+from pathlib import Path
 from queue import Queue
 from threading import Thread
 from typing import Annotated, Any, Literal, NamedTuple
@@ -11,7 +12,8 @@ from typing import Annotated, Any, Literal, NamedTuple
 import msgspec
 from aiohttp import WSMsgType, web
 
-from upsy_hw.adapters.browser.web import MAX_MESSAGE_BYTES, STATIC, file_handler, serve
+from upsy_hw.adapters.browser.address import lasting_token, post_address, withdraw_address
+from upsy_hw.adapters.browser.web import MAX_MESSAGE_BYTES, STATIC, file_handler, new_token, serve
 
 MAX_WAITING_REPORTS = 10_000
 Milliseconds = Annotated[float, msgspec.Meta(ge=0, le=1e12)]
@@ -36,7 +38,9 @@ class Arrival(NamedTuple):
 
 
 class PageLink:
-    def __init__(self, host: str, port: int, token: str) -> None:
+    def __init__(self, host: str, port: int, session: Path) -> None:
+        token = lasting_token(port) if port else new_token()
+        self._session = session
         self.arrivals: Queue[Arrival] = Queue()
         self._pages: set[web.WebSocketResponse] = set()
         self._outbox: asyncio.Queue[tuple[web.WebSocketResponse, str] | None] = asyncio.Queue()
@@ -51,6 +55,7 @@ class PageLink:
         self._loop.call_soon_threadsafe(self._outbox.put_nowait, (page, text))
 
     def close(self) -> None:
+        withdraw_address(self._session)
         if self._thread.is_alive():
             self._loop.call_soon_threadsafe(self._outbox.put_nowait, None)
             self._thread.join(timeout=2)
@@ -60,6 +65,7 @@ class PageLink:
         routes = [web.get("/", file_handler(STATIC / "page.html")), web.get("/ws", self._listen)]
         try:
             async with serve(routes, [STATIC], host=host, port=port, token=token) as address:
+                post_address(self._session, address)
                 started.set_result(address)
                 while message := await self._outbox.get():
                     page, text = message

@@ -1,7 +1,6 @@
 """Merges a camera's presses and notes into another adapter's events, in the order of time."""
 
 import os
-import re
 import time
 from collections import deque
 from collections.abc import Iterator, Sequence
@@ -10,11 +9,10 @@ import cv2
 from msgspec.structs import replace
 
 from upsy_hw.adapters.camera.film import TIMES, VIDEO, Film
-from upsy_hw.adapters.camera.regions import Region, Sensitivity
+from upsy_hw.adapters.camera.regions import Region
 from upsy_hw.adapters.camera.sources import Frame, Recording, open_camera
-from upsy_hw.config.settings import configure, split_pairs
+from upsy_hw.adapters.camera.spec import parse_camera
 from upsy_hw.model.adapter import STEP_BUDGET_S, Adapter, Setup
-from upsy_hw.model.errors import InputError, unknown
 from upsy_hw.model.events import Command, Event, Fault, Note, Onset, Pressed, Reached, Show
 from upsy_hw.model.time import to_ns
 
@@ -24,15 +22,7 @@ BLIND_NS = to_ns(0.5)
 
 class Filmed:
     def __init__(self, inner: Adapter, setup: Setup, spec: str) -> None:
-        name, *pairs = re.split(r"[,:](?=\s*[\w-]+\s*=)", spec.strip())
-        boxes = split_pairs(pairs)
-        known = Sensitivity.__struct_fields__
-        values = {key: boxes.pop(key) for key in known if key in boxes}
-        sensitivity = configure(Sensitivity, values, "--camera")
-        for button in boxes.keys() - set(setup.channels.buttons):
-            problem = unknown("button or setting", button, (*setup.channels.buttons, *known))
-            raise InputError(f"--camera: {problem}")
-
+        name, boxes, sensitivity = parse_camera(spec, setup.channels.buttons)
         os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "0")  # Its complaints are told as ours.
         cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
         self._camera = camera = open_camera(name, inner.source.clock)
@@ -43,7 +33,7 @@ class Filmed:
             raise
         self._size = camera.first.shape[1], camera.first.shape[0]
         details = {
-            "source": re.sub(r"//.*@", "//", name),  # A network camera's address has its password.
+            "source": camera.public_name,
             "fps": camera.fps,
             "size": self._size,
             "regions": boxes,

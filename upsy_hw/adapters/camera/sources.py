@@ -11,6 +11,7 @@ from typing import NamedTuple
 import cv2
 from cv2.typing import MatLike
 
+from upsy_hw.config.secrets import Address, is_network_address
 from upsy_hw.model.errors import InputError
 from upsy_hw.model.time import NS_PER_S, to_ns
 
@@ -31,13 +32,15 @@ class Camera:
     """`first` is read on opening, to show that there is a picture and how large it is."""
 
     def __init__(self, name: str) -> None:
+        self.public_name = _public(name)
         self._capture = cv2.VideoCapture(int(name) if name.isdecimal() else name)
         found, self.first = self._capture.read()
         if not found:
             self._capture.release()
             raise InputError(
-                f'--camera: no picture comes from "{name}". Give a camera\'s number, such as 0, '
-                "that no other program is using, or a video file."
+                f'--camera: no picture comes from "{self.public_name}". Give the number of a '
+                "camera that no other program is using, such as 0; a stream's address, with the "
+                "right user and password; or a video file."
             )
         fps = self._capture.get(cv2.CAP_PROP_FPS)
         self.fps = fps if 0 < fps <= 1000 else USUAL_FPS
@@ -62,14 +65,18 @@ class Camera:
 
 
 def open_camera(name: str, clock: str) -> Camera:
-    if not name.isdecimal() and Path(name).is_file():
+    if not name.isdecimal() and not is_network_address(name) and Path(name).is_file():
         return Recording(name)
     if clock != "wall":
         raise InputError(
-            f'--camera: "{name}" is no video file, and a live camera needs an interface that '
-            "runs in real time, such as --via serial."
+            f'--camera: "{_public(name)}" is no video file, and a live camera needs an interface '
+            "that runs in real time, such as --via serial."
         )
     return Live(name)
+
+
+def _public(name: str) -> str:
+    return Address.split(name).public if is_network_address(name) else name
 
 
 class Recording(Camera):

@@ -1,13 +1,13 @@
 """The MQTT broker that `--mqtt` names."""
 
-import os
 import re
 import ssl
 from urllib.parse import unquote, urlsplit
 
 from msgspec import Struct
 
-from upsy_hw.config.settings import configure, split_pairs
+from upsy_hw.config.secrets import parse_address
+from upsy_hw.config.settings import configure
 from upsy_hw.model.errors import InputError
 
 PASSWORD_VARIABLE = "UPSY_MQTT_PASSWORD"
@@ -40,29 +40,29 @@ class Broker(Struct, frozen=True, kw_only=True):
 
 def parse_broker(spec: str) -> Broker:
     """`[mqtt[s]://][USER[:PASSWORD]@]HOST[:PORT][/PREFIX][,KEY=VALUE...]`"""
-    address, *pairs = re.split(r",(?=\s*\w+\s*=)", spec.strip())
-    settings = configure(_Settings, split_pairs(pairs), "--mqtt")
+    address, given = parse_address(spec, "--mqtt", PASSWORD_VARIABLE)
     try:
-        url = urlsplit(address if "://" in address else f"mqtt://{address}")
+        url = urlsplit((address.scheme or "mqtt://") + address.location)
         prefix = url.path.strip("/") or "upsy"
-        if url.scheme not in PORTS or not url.hostname or re.search(r"[?#]", address):
+        if url.scheme not in PORTS or not url.hostname or re.search(r"[?#]", address.location):
             raise ValueError
         if not re.fullmatch(r"[\w./ -]{1,200}", prefix):
             raise ValueError
         url.hostname.encode("idna")
         port = url.port or PORTS[url.scheme]
-    except ValueError as error:
+    except ValueError:
         raise InputError(
             "--mqtt cannot be read. Write it as mqtt://USER@HOST:PORT/PREFIX,KEY=VALUE, "
             "where only the host is needed. For TLS, begin with mqtts://."
-        ) from error
+        ) from None  # The cause may quote a part of the password.
+    settings = configure(_Settings, given, "--mqtt")
     if url.scheme == "mqtt" and (settings.ca or settings.cert or settings.key):
         raise InputError("--mqtt: certificates are for TLS. Begin the address with mqtts://.")
     return Broker(
         host=url.hostname,
         port=port,
-        username=unquote(url.username) if url.username else None,
-        password=unquote(url.password) if url.password else os.environ.get(PASSWORD_VARIABLE),
+        username=unquote(address.user) or None,
+        password=unquote(address.password) or None,
         tls=_tls(settings) if url.scheme == "mqtts" else None,
         prefix=prefix,
         station=settings.station,
@@ -80,4 +80,7 @@ def _tls(settings: _Settings) -> ssl.SSLContext:
         raise InputError(
             f"--mqtt: cannot use {named}: {error.strerror}. Give PEM files."
         ) from error
+    # From Python 3.13 this is on, and refuses the authority that a lab makes with plain openssl,
+    # which states no key usage. The chain and the broker's name are checked all the same.
+    context.verify_flags &= ~ssl.VERIFY_X509_STRICT
     return context

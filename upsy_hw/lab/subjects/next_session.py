@@ -1,10 +1,10 @@
 """A subject's next session: the one in its file, or else another like its last."""
 
-import re
 from pathlib import Path
 from typing import Any
 
 from upsy_hw.config.options import Options
+from upsy_hw.config.secrets import for_storing
 from upsy_hw.lab.subjects.history import History
 from upsy_hw.lab.subjects.profile import Subject
 
@@ -20,25 +20,21 @@ def repeatable(options: Options) -> dict[str, Any]:
             return {}
         if key not in _ONCE_ONLY and value != getattr(defaults, key):
             kept[key] = str(value) if isinstance(value, Path) else value
-    if options.mqtt:
-        kept["mqtt"] = _without_password(options.mqtt)
-    return kept
-
-
-def for_show(options: dict[str, Any]) -> dict[str, Any]:
-    """A network camera has no other place for its password, so it is kept but never shown."""
-    return options | {k: _without_password(options[k]) for k in ("camera", "mqtt") if k in options}
-
-
-def _without_password(address: str) -> str:
-    return re.sub(r"^(\w+://)?([^:@/]*):(?!//).*@", r"\1\2@", address)
+    return for_storing(kept)
 
 
 def usual_session(subject: Subject, history: History) -> tuple[dict[str, Any], Path | None]:
     """Its options, which are empty if it has none, and the directory that they were given in."""
-    if subject.session:
-        return subject.session, None
-    for session in reversed(history.sessions):
-        if session.began.options:
-            return session.began.options, Path(session.began.directory)
-    return {}, None
+    if "task" not in subject.session:
+        for past in reversed(history.sessions):
+            if past.began.options:
+                return _in_box(past.began.options, subject.session), Path(past.began.directory)
+    return subject.session, None
+
+
+def _in_box(options: dict[str, Any], box: dict[str, Any]) -> dict[str, Any]:
+    """A file may name only a box. A session then takes that box's port for itself."""
+    if not box.keys() & {"rig", "port"}:
+        return options
+    kept = {key: value for key, value in options.items() if key not in ("rig", "port")}
+    return kept | {key: value for key, value in box.items() if key not in ("via", "port")}
