@@ -14,6 +14,7 @@ from upsy_hw.measures.items import Items
 from upsy_hw.measures.psychophysics.weber_by_subject import own_fits
 from upsy_hw.measures.summary import summarise
 from upsy_hw.model.record import ItemEnded, TaskInfo
+from upsy_hw.model.traits import Traits
 from upsy_hw.tasks.number import Number
 
 
@@ -138,7 +139,7 @@ def test_difficulty_is_scaled_whichever_way_it_runs():
     level = np.repeat(np.arange(11.0), 200)
     falling = session_of(level, 1 - level / 8, difficulty_range=(0, 10))
     rising = session_of(
-        10 - level, 1 - level / 8, difficulty_range=(0, 10), settings={"easier": "higher"}
+        10 - level, 1 - level / 8, difficulty_range=(0, 10), traits=Traits(easier="higher")
     )
     unbounded = session_of(level, 1 - level / 8, difficulty_range=None)
     for session, scaled, own in ((falling, 0.4, 4), (rising, 0.4, 6), (unbounded, 1 - 2**-4, 4)):
@@ -149,7 +150,7 @@ def test_difficulty_is_scaled_whichever_way_it_runs():
 
 
 def test_labels_in_no_order_have_a_curve_but_no_shape():
-    session = session_of([0, 1] * 30, [1, -1] * 30, settings={"ordered": False})
+    session = session_of([0, 1] * 30, [1, -1] * 30, traits=Traits(ordered=False))
     summary = summarise([session])
     assert len(summary["curve"]) == 2
     assert summary["fits"] == {}

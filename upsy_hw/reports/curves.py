@@ -11,7 +11,8 @@ from upsy_hw.measures.ability.curve import Curve
 from upsy_hw.measures.ability.indicators import weber_model, why_no_shape
 from upsy_hw.measures.estimate import Floats
 from upsy_hw.measures.items import Items
-from upsy_hw.measures.psychophysics.weber import error_rate, graded_by_ratio, ratio_contrast
+from upsy_hw.measures.psychophysics.weber import error_rate, ratio_contrast
+from upsy_hw.model.traits import Traits
 from upsy_hw.reports import drawing
 from upsy_hw.reports.drawing import GREY, Plot
 from upsy_hw.reports.series import Series
@@ -143,10 +144,12 @@ def _frame(axes: Axes, series: Sequence[Series]) -> None:
 
 
 def _name_axes(axes: Axes, items: Items) -> None:
-    settings = items.task.settings
-    name = "Difficulty"
-    if graded_by_ratio(items.task.name, settings):
-        name += " (smaller count / larger count)"
-    elif settings.get("easier") == "higher":
-        name += " (higher is easier)"
-    drawing.name_axes(axes, name, "Score")
+    drawing.name_axes(axes, difficulty_name(items.task.traits), "Score")
+
+
+def difficulty_name(traits: Traits) -> str:
+    """For an axis."""
+    hints = [drawing.brief(traits.difficulty_label, 60)] if traits.difficulty_label else []
+    if traits.easier == "higher":
+        hints.append("higher is easier")
+    return f"Difficulty ({'; '.join(hints)})" if hints else "Difficulty"

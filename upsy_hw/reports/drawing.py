@@ -6,6 +6,7 @@ from base64 import b64encode
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from io import StringIO
 from math import ceil
 from typing import Any
@@ -45,7 +46,11 @@ class Plot:
     title: str
     meaning: str
     """One plain sentence on how to read it."""
-    svg: str
+    figure: Figure
+
+    @cached_property
+    def svg(self) -> str:
+        return _as_svg(self.figure)
 
     @property
     def element(self) -> str:
@@ -66,8 +71,23 @@ def house_style() -> Iterator[None]:
         yield
 
 
+class _NotebookFigure(Figure):
+    """Jupyter shows a plain `Figure` only once pyplot has been used."""
+
+    def _repr_svg_(self) -> str:
+        return _as_svg(self)
+
+
+def _as_svg(figure: Figure) -> str:
+    text = StringIO()
+    blank = dict.fromkeys(("Creator", "Date", "Format", "Type"))
+    with house_style():
+        figure.savefig(text, format="svg", metadata=blank)
+    return text.getvalue()
+
+
 def new_figure(height_in: float) -> Figure:
-    return Figure((WIDTH_IN, height_in), layout="constrained")
+    return _NotebookFigure((WIDTH_IN, height_in), layout="constrained")
 
 
 def new_axes(height_in: float = 3.4) -> Axes:
@@ -138,10 +158,7 @@ def legend(axes: Axes, handles: Mapping[str, Any]) -> None:
 
 
 def finish(axes: Axes, name: str, title: str, meaning: str) -> Plot:
-    """The figure that holds these axes, as SVG."""
+    """The figure that holds these axes."""
     figure = axes.get_figure(root=True)
     assert figure is not None
-    text = StringIO()
-    blank = dict.fromkeys(("Creator", "Date", "Format", "Type"))
-    figure.savefig(text, format="svg", metadata=blank)
-    return Plot(name, title, meaning, text.getvalue())
+    return Plot(name, title, meaning, figure)

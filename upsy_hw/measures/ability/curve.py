@@ -24,7 +24,7 @@ class Scale:
     @classmethod
     def of(cls, task: TaskInfo) -> Self:
         ends = task.difficulty_range
-        return cls(ends[::-1] if ends and task.settings.get("easier") == "higher" else ends)
+        return cls(ends[::-1] if ends and task.traits.easier == "higher" else ends)
 
     @property
     def direction(self) -> int:

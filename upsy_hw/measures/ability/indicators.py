@@ -15,13 +15,7 @@ from upsy_hw.measures.ability.trend import Trend
 from upsy_hw.measures.estimate import Bounds, Estimate, Findings, Floats, UnsupportedError, estimate
 from upsy_hw.measures.intervals import mean_interval, pooled
 from upsy_hw.measures.items import Items
-from upsy_hw.measures.psychophysics.weber import (
-    WeberFit,
-    error_rate,
-    fit_weber,
-    graded_by_ratio,
-    ratio_contrast,
-)
+from upsy_hw.measures.psychophysics.weber import WeberFit, error_rate, fit_weber, ratio_contrast
 
 _RISES = (
     "the score rises again on harder items; check which end is the easier, and that the "
@@ -58,14 +52,14 @@ def why_no_shape(curve: Curve) -> str | None:
         return "no item was answered"
     if len(curve.count) < 2:
         return "all items were of one difficulty"
-    if curve.items.task.settings.get("ordered") is False:
+    if not curve.items.task.traits.ordered:
         return "the difficulties are labels in no known order"
     return None
 
 
 def weber_model(items: Items) -> WeberFit | None:
     """With lapses, which also take up the unanswered items, since those score 0."""
-    if graded_by_ratio(items.task.name, items.task.settings):
+    if items.task.traits.graded_by_ratio:
         with suppress(UnsupportedError):
             fit = fit_weber(items, lapses=True)
             return None if fit.misfits() else fit
