@@ -6,7 +6,7 @@ from hypothesis import settings
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 os.environ.setdefault("OMP_NUM_THREADS", "1")
-pytest.register_assert_rewrite("tests.conformance", "tests.support")
+pytest.register_assert_rewrite("tests.support")
 
 
 @pytest.fixture(autouse=True, scope="session")

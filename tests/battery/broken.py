@@ -5,6 +5,7 @@ from itertools import count
 
 from examples.symmetry import Inspector, Symmetry, flaws
 from upsy_hw import TurnTaker
+from upsy_hw.model.traits import Traits
 
 SIDES = ("left", "right")
 
@@ -168,3 +169,11 @@ class TossesTies(Symmetry):
 class Dreamer(Inspector):
     def choose(self, seen):
         return global_random.choice(SIDES) if global_random.random() < 0.1 else super().choose(seen)
+
+
+class MisnamesColumn(Symmetry):
+    def parameters(self, item):
+        return {side: flaws(item[side]) for side in SIDES}
+
+    def traits(self):
+        return Traits(magnitudes=("left", "rigth"))

@@ -1,15 +1,11 @@
 import pytest
 
-from examples.symmetry import Symmetry
 from tests.battery import broken
 from tests.support import ROOT, upsy, upsy_json
 from upsy_hw.audit import CHECKS, audit, run_check
 from upsy_hw.audit.trials import Trials
-from upsy_hw.tasks import load_task, task_classes
+from upsy_hw.tasks import load_task
 
-# Fewer and shorter items than `upsy audit` gives, but enough to see each effect.
-SETTINGS = {"cooperation": {"longest_delay_s": 4, "window_s": 2}, "good-evil": {"cells": 6}}
-ITEMS = {"reaction": 30, "good-evil": 80, "reversal": 50, "universal": 120, "delayed-response": 500}
 BREAKS = {
     "bounded": [broken.OutOfRange, broken.Unbounded],
     "balanced": [broken.NoPenalty],
@@ -26,12 +22,6 @@ BREAKS = {
 
 def failures(result):
     return {check.name: check.detail for check in result.checks if not check.passed}
-
-
-@pytest.mark.parametrize("name", task_classes())
-def test_every_class_passes(name):
-    task = load_task(name, SETTINGS.get(name, {}))
-    assert failures(audit(task, items=ITEMS.get(name, 250))) == {}
 
 
 @pytest.mark.parametrize(
@@ -61,10 +51,6 @@ def test_a_broken_class_fails_its_check(check, kind):
         assert "outside its range" in run_check(check, Trials(kind(), items=400)).detail
     else:
         assert not CHECKS[check](Trials(kind(), items=400)).passed
-
-
-def test_the_class_that_they_spoil_is_sound():
-    assert failures(audit(Symmetry(), items=400)) == {}
 
 
 def test_an_ideal_agent_with_chance_of_its_own_is_no_leak():

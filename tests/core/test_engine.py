@@ -5,7 +5,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import upsy_hw
-from tests.conformance import Counter, entries
 from upsy_hw import Needs, Press, TaskClass
 from upsy_hw.config.options import Options
 from upsy_hw.engine.control import Control
@@ -23,6 +22,7 @@ from upsy_hw.session.run import run_session
 from upsy_hw.tasks import load_task
 from upsy_hw.tasks.number import Panels
 from upsy_hw.tasks.reaction import Signals
+from upsy_hw.testing.probes import Counter, entries
 
 S = 10**9
 LEFT_IS_FULLER = Panels((1, 1), (1, 0))

@@ -13,7 +13,6 @@ import zmq.auth
 from zmq.utils.monitor import recv_monitor_message
 
 import upsy_hw
-from tests.conformance import AdapterConformance, entries
 from tests.support import ROOT, UPSY, upsy, wait_until
 from upsy_hw.adapters.direct import DirectAdapter
 from upsy_hw.bus.adapter_side import AdapterSide
@@ -22,6 +21,8 @@ from upsy_hw.model.adapter import Channels
 from upsy_hw.model.events import Fault
 from upsy_hw.records.folder import Record
 from upsy_hw.session.replay import replay
+from upsy_hw.testing import AdapterConformance
+from upsy_hw.testing.probes import entries
 
 CLIENT = ROOT / "examples" / "remote_client.py"
 HELLO = {"type": "hello", "version": 1, "clock": "virtual", "perception": "symbols"}

@@ -7,10 +7,10 @@ from statistics import fmean, stdev
 import pytest
 
 import upsy_hw
-from tests.conformance import Idler
 from upsy_hw.model.task import stream
 from upsy_hw.tasks import load_task
 from upsy_hw.tasks.number import Panels
+from upsy_hw.testing.probes import Idler
 
 
 def assert_mean(values, expected):

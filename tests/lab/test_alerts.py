@@ -4,7 +4,6 @@ import pytest
 
 import upsy_hw
 from harness.emulated_rig import SPARE_PIN, EmulatedRig, S, edited_rig
-from tests.conformance import Counter, entries
 from tests.support import require_tool, wait_until
 from upsy_hw.lab.live.alerts import Alerts
 from upsy_hw.lab.live.feed import notices_folder, read_notice
@@ -13,6 +12,7 @@ from upsy_hw.lab.overview import overview
 from upsy_hw.lab.subjects.ledger import Dose
 from upsy_hw.lab.subjects.profile import add_subject
 from upsy_hw.model.events import Fault, Note, Paid
+from upsy_hw.testing.probes import Counter, entries
 
 
 def alerts(result):

@@ -9,7 +9,6 @@ import pytest
 from playwright.sync_api import expect
 
 import upsy_hw
-from tests.conformance import AdapterConformance
 from tests.lab.broker import free_port
 from tests.lab.watching import logged, pulses, wait_for
 from tests.support import upsy, wait_until
@@ -17,6 +16,7 @@ from upsy_hw.model.agent import Mind
 from upsy_hw.model.events import Fault, Note, Onset, Paid, Pressed
 from upsy_hw.model.record import ItemEnded
 from upsy_hw.records.folder import Record
+from upsy_hw.testing import AdapterConformance
 
 EYES = """() => {
   window.sights = [];

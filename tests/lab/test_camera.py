@@ -14,7 +14,6 @@ import numpy as np
 import pytest
 
 import upsy_hw
-from tests.conformance import AdapterConformance, Idler, entries
 from tests.lab.watching import levels
 from tests.support import require_tool
 from upsy_hw.adapters.camera.film import Film
@@ -24,6 +23,8 @@ from upsy_hw.lab.training.shaping import PressLit
 from upsy_hw.model.errors import InputError
 from upsy_hw.model.events import Note, Onset, Pressed, Show
 from upsy_hw.session.replay import replay
+from upsy_hw.testing import AdapterConformance
+from upsy_hw.testing.probes import Idler, entries
 
 FPS = 20
 REGIONS = "left=0,0,50,90,right=110,0,50,90"

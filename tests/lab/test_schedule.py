@@ -3,7 +3,6 @@ from pathlib import Path
 import pytest
 
 import upsy_hw
-from tests.conformance import Idler
 from tests.support import ROOT, require_tool, upsy
 from upsy_hw.lab.overview import overview
 from upsy_hw.lab.subjects.history import HISTORY
@@ -12,6 +11,7 @@ from upsy_hw.lab.subjects.tally import Tally
 from upsy_hw.lab.training.schedule import Criterion, load_schedule
 from upsy_hw.model.errors import InputError
 from upsy_hw.session.replay import replay
+from upsy_hw.testing.probes import Idler
 
 STAGES = ["free rewards", "press anything lit", "easy items", "full test"]
 TWO_STAGES = """

@@ -6,7 +6,6 @@ import pytest
 
 import upsy_hw
 from harness.emulated_rig import edited_rig
-from tests.conformance import Idler, entries
 from tests.lab.watching import logged, pulses
 from tests.support import require_tool, upsy, upsy_json, wait_until
 from upsy_hw.config.options import Options
@@ -21,6 +20,7 @@ from upsy_hw.model.errors import InputError
 from upsy_hw.model.events import Paid, Reward
 from upsy_hw.model.record import SessionEnded
 from upsy_hw.session.resolve import resolve
+from upsy_hw.testing.probes import Idler, entries
 
 NO_TIES = {"ties": False}
 

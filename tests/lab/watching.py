@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from tests.conformance import entries
 from tests.support import wait_until
 from upsy_hw.records.folder import Record
+from upsy_hw.testing.probes import entries
 
 
 def logged(folder, kind):

@@ -11,7 +11,6 @@ from types import SimpleNamespace
 import pytest
 
 from harness.emulated_rig import EmulatedRig, edited_rig, levels
-from tests.conformance import Echo, entries
 from tests.support import upsy, upsy_json, wait_until
 from upsy_hw.adapters.serial import port as ports
 from upsy_hw.adapters.serial.workbench import workbench
@@ -19,6 +18,7 @@ from upsy_hw.hardware.rigfile import load_rig
 from upsy_hw.model.errors import InputError
 from upsy_hw.model.events import Reward
 from upsy_hw.records.folder import Record
+from upsy_hw.testing.probes import Echo, entries
 
 
 def widths_ms(pins):

@@ -1,4 +1,4 @@
-from tests.conformance import AdapterConformance
+from upsy_hw.testing import AdapterConformance
 
 
 class TestEmulator(AdapterConformance):

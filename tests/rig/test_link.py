@@ -3,13 +3,13 @@
 import pytest
 
 from harness.emulated_rig import MS, EmulatedRig, S, edited_rig
-from tests.conformance import Counter, entries
 from upsy_hw.adapters.serial import protocol
 from upsy_hw.adapters.serial.adapter import SerialAdapter
 from upsy_hw.hardware.rigfile import load_rig
 from upsy_hw.model.errors import InputError
 from upsy_hw.model.events import Fault, Note, Onset, Paid, Pressed, Reward
 from upsy_hw.session.replay import replay
+from upsy_hw.testing.probes import Counter, entries
 
 
 def test_500_rewards_and_presses_through_a_noisy_link(rig_name):

@@ -10,13 +10,14 @@ import cv2
 import pytest
 
 import upsy_hw
-from tests.conformance import AdapterConformance, Counter, entries
 from tests.robots import minds
 from tests.robots.minds import Diary, Flurry
 from tests.support import ROOT, UPSY, require_tool, upsy, upsy_json
 from upsy_hw.hardware.rigfile import load_rig
 from upsy_hw.model.events import Paid, Pressed
 from upsy_hw.session.replay import replay
+from upsy_hw.testing import AdapterConformance
+from upsy_hw.testing.probes import Counter, entries
 
 MINDS = minds.__file__
 GANTRY = f"sim:robot={ROOT}/examples/robot/gantry.toml"

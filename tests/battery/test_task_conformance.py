@@ -1,0 +1,76 @@
+"""The suite that users import, on every shipped class. Items are fewer and shorter than
+`upsy audit` gives, but enough to see each effect."""
+
+import pytest
+
+from examples.symmetry import Symmetry
+from tests.battery import broken
+from upsy_hw.tasks import TASKS
+from upsy_hw.testing import TaskConformance
+
+
+class Shipped(TaskConformance):
+    items = 250
+
+
+class TestCooperation(Shipped):
+    task, settings = "cooperation", {"longest_delay_s": 4, "window_s": 2}
+
+
+class TestDelayedResponse(Shipped):
+    task, items = "delayed-response", 500
+
+
+class TestGoodEvil(Shipped):
+    task, items, settings = "good-evil", 80, {"cells": 6}
+
+
+class TestMatching(Shipped):
+    task = "matching"
+
+
+class TestMaze(Shipped):
+    task = "maze"
+
+
+class TestNumber(Shipped):
+    task = "number"
+
+
+class TestReaction(Shipped):
+    task, items = "reaction", 30
+
+
+class TestReversal(Shipped):
+    task, items = "reversal", 50
+
+
+class TestSequence(Shipped):
+    task = "sequence"
+
+
+class TestUniversal(Shipped):
+    task, items = "universal", 120
+
+
+class TestTheClassThatTheBrokenOnesSpoil(TaskConformance):
+    task, items = Symmetry, 400
+
+
+def test_no_shipped_class_is_left_out():
+    assert {suite.task for suite in Shipped.__subclasses__()} == TASKS.built_in.keys()
+
+
+@pytest.mark.parametrize(
+    ("kind", "test", "arguments", "message"),
+    [
+        (broken.NoPenalty, "test_it_passes_the_audit", ["balanced"], "not 0"),
+        (broken.KeepsCount, "test_a_session_replays", ["fast"], "Item 0"),
+        (broken.OutOfRange, "test_a_session_replays", ["fast"], "outside its range"),
+        (broken.MisnamesColumn, "test_its_traits_name_columns_and_settings_that_it_has", [], "rig"),
+    ],
+)
+def test_the_suite_fails_a_broken_class(kind, test, arguments, message, tmp_path):
+    suite = type("Suite", (TaskConformance,), {"task": kind, "items": 200, "_folder": tmp_path})
+    with pytest.raises(AssertionError, match=message):
+        getattr(suite(), test)(*arguments)
