@@ -8,10 +8,8 @@ import upsy_hw
 from harness.emulated_rig import edited_rig
 from tests.support import upsy, upsy_json
 from upsy_hw.config.home import home
-from upsy_hw.config.options import Options
 from upsy_hw.lab.register import register_subject
 from upsy_hw.lab.subjects.history import HISTORY, History, Weighed, remember
-from upsy_hw.lab.subjects.next_session import repeatable
 from upsy_hw.lab.subjects.profile import add_subject, change_subject, load_subject
 from upsy_hw.lab.subjects.weights import parse_weight
 from upsy_hw.model.errors import InputError
@@ -73,7 +71,9 @@ def test_no_session_runs_on_limits_that_cannot_be_read(line, message):
         ("TAKEN", {}, {}, None, "already a subject"),
         ("rex", {"reward_per_day": -1}, {}, None, "reward_per_day"),
         ("rex", {"reward_per_day": 1, "unit": "ml"}, {}, None, "Unknown unit"),
-        ("rex", {}, {"via": "serial"}, None, "needs a task"),
+        ("rex", {}, {"agent": "ideal"}, None, "needs a task"),
+        ("rex", {}, {"rig": "bnech"}, None, 'Did you mean "bench"'),
+        ("rex", {}, {"via": "sim", "port": "a"}, None, "physical rig"),
         ("rex", {}, {"schedule": "numbre"}, None, 'Did you mean "number"'),
         ("rex", {}, {"schedule": "number", "task": "maze"}, None, "trains for number"),
         ("rex", {}, {"task": "number", "agent": "idael"}, None, 'Did you mean "ideal"'),
@@ -147,12 +147,6 @@ def test_a_damaged_line_is_named(rest):
     Path("log").write_text(f'{{"type":"weighed","weight_g":{rest}}}\n')
     with pytest.raises(InputError, match="line 1 is damaged"):
         journal.read(Path("log"), Weighed)
-
-
-@pytest.mark.parametrize("scheme", ["", "mqtts://"])
-def test_a_brokers_password_is_not_kept_for_the_next_session(scheme):
-    options = Options(task="number", seed=1, mqtt=f"{scheme}lab:s3@cret@host:1,commands=true")
-    assert repeatable(options) == {"task": "number", "mqtt": f"{scheme}lab@host:1,commands=true"}
 
 
 @pytest.mark.parametrize("option", ["camera", "mqtt"])

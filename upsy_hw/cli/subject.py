@@ -10,8 +10,17 @@ from upsy_hw.cli.console import JsonFlag, option, print_json, print_table, tell
 Name = Annotated[str, typer.Argument(help="The subject's name.")]
 Text = str | None
 Number = float | None
+Confirm = Annotated[bool, typer.Option("--confirm", help="The weight is right, though surprising.")]
 DETAILS = ("species", "group", "notes")
-LIMITS = ("unit", "reward_per_session", "reward_per_day", "minutes", "idle_minutes", "min_weight_g")
+LIMITS = (
+    "unit",
+    "reward_per_session",
+    "reward_per_day",
+    "minutes",
+    "idle_minutes",
+    "min_weight_g",
+    "max_weight_age_days",
+)
 SESSION = ("task", "via", "rig", "port", "schedule", "agent")
 LATEST = 14
 
@@ -37,13 +46,17 @@ def describe(
     min_weight_g: Annotated[
         Number, option("--min-weight", "GRAMS", "No session under this weight.")
     ] = None,
+    max_weight_age_days: Annotated[
+        int | None, option("--max-weight-age", "DAYS", "Nor with an older weight. Default: 7.")
+    ] = None,
     task: Annotated[Text, option("--task", "NAME", "Of the session the dashboard starts.")] = None,
     via: Annotated[Text, option("--via", "NAME", "That session's interface.")] = None,
-    rig: Annotated[Text, option("--rig", "NAME|FILE", "Its rig.")] = None,
-    port: Annotated[Text, option("--port", "ADDRESS", "Its port.")] = None,
-    schedule: Annotated[Text, option("--schedule", "NAME|FILE", "Its training stages.")] = None,
-    agent: Annotated[Text, option("--agent", "NAME", "Its agent, if this is a program.")] = None,
+    rig: Annotated[Text, option("--rig", "NAME|FILE", "The subject's box.")] = None,
+    port: Annotated[Text, option("--port", "ADDRESS", "That box's port.")] = None,
+    schedule: Annotated[Text, option("--schedule", "NAME|FILE", "Training stages.")] = None,
+    agent: Annotated[Text, option("--agent", "NAME", "The agent, if this is a program.")] = None,
     stage: Annotated[Text, option("--stage", "NAME", "Put the subject at this stage.")] = None,
+    confirm: Confirm = False,
     json: JsonFlag = False,
 ) -> None:
     given = {key: value for key, value in locals().items() if value is not None}
@@ -53,33 +66,78 @@ def describe(
     details["limits"] = {key: given[key] for key in LIMITS if key in given}
     details["session"] = {key: given[key] for key in SESSION if key in given}
     is_new = context.info_name == "add"
-    register_subject(name, details, is_new=is_new, weight=weight, stage=stage)
+    register_subject(name, details, is_new=is_new, weight=weight, stage=stage, confirmed=confirm)
     show(name, json=json)
 
 
 def weigh(
     name: Name,
     weight: Annotated[str, typer.Argument(help="In grams, or with a unit: 412, 12.5kg.")],
+    on: Annotated[Text, option("--on", "DATE", "An earlier day, as YYYY-MM-DD.")] = None,
+    confirm: Confirm = False,
     json: JsonFlag = False,
 ) -> None:
-    """Record today's weight."""
-    from upsy_hw.lab.overview import overview
-    from upsy_hw.lab.subjects.history import Weighed, remember
+    """Record a weight."""
     from upsy_hw.lab.subjects.profile import load_subject
-    from upsy_hw.lab.subjects.weights import parse_weight
+    from upsy_hw.lab.subjects.weights import record_weight
 
-    subject = load_subject(name)
-    remember(subject, Weighed(parse_weight(weight)))
-    known = overview(subject, None if json else 2)
-    for warning in known["warnings"]:
-        tell(warning)
+    weighed = record_weight(load_subject(name), weight, on=on, confirmed=confirm)
+    if weighed.on:
+        tell(f"Recorded {weighed.weight_g:g} g for {weighed.on}.")
+    _show_weight(name, json)
+
+
+def unweigh(
+    name: Name,
+    on: Annotated[Text, option("--on", "DATE", "The last one of this day.")] = None,
+    json: JsonFlag = False,
+) -> None:
+    """Take back the weight that was entered last."""
+    from upsy_hw.lab.subjects.profile import load_subject
+    from upsy_hw.lab.subjects.weights import take_back_weight
+
+    day, weighed = take_back_weight(load_subject(name), on)
+    tell(f"Took back {weighed.weight_g:g} g of {day}.")
+    _show_weight(name, json)
+
+
+def mend(
+    name: Name,
+    keep: Annotated[
+        bool, typer.Option("--keep", help="Its subject.toml is right as it stands.")
+    ] = False,
+    had: Annotated[
+        Number, option("--had", "N", "Its reward so far today, in the unit of its limits.")
+    ] = None,
+    json: JsonFlag = False,
+) -> None:
+    """Restore a subject's damaged file or ledger."""
+    from upsy_hw.lab.subjects.claims import claim
+    from upsy_hw.lab.subjects.integrity import mend_file, mend_ledger
+    from upsy_hw.lab.subjects.profile import load_subject
+
+    with claim("subject", name):
+        tell(mend_file(name, keep=keep) or "The subject's file is whole.")
+        tell(mend_ledger(load_subject(name), had) or "Today's ledger is whole.")
+    show(name, json=json)
+
+
+def zone(
+    name: Annotated[
+        Text, typer.Argument(metavar="[ZONE]", help="Such as Europe/Madrid. Leave it out to see.")
+    ] = None,
+    json: JsonFlag = False,
+) -> None:
+    """Show or change the time zone of the lab's day."""
+    from upsy_hw.lab.subjects.day import lab_zone, now, set_zone
+
+    if name is not None:
+        set_zone(name)
+        tell("Rewards already given count until the day is over in both the old zone and the new.")
+    there = now().astimezone(lab_zone())
     if json:
-        return print_json(known)
-    *earlier, latest = known["weights"]
-    change = ""
-    for last in earlier:
-        change = f", {latest['weight_g'] / last['weight_g'] - 1:+.1%} since {last['time'][:10]}"
-    return print(f"{subject.name} weighs {latest['weight_g']:g} g{change}.")
+        return print_json({"zone": str(there.tzinfo), "date": there.date()})
+    return print(f"The lab's zone is {there.tzinfo}, where it is now {there:%Y-%m-%d %H:%M}.")
 
 
 def show(
@@ -101,6 +159,24 @@ def show(
         (print_json if json else _print_all)(known)
 
 
+def _show_weight(name: str, json: bool) -> None:
+    from upsy_hw.lab.overview import overview
+    from upsy_hw.lab.subjects.profile import load_subject
+
+    known = overview(load_subject(name), None if json else 2)
+    for warning in known["warnings"]:
+        tell(warning)
+    if json:
+        return print_json(known)
+    if not known["weights"]:
+        return print(f"{known['name']} has no weight.")
+    *earlier, latest = known["weights"]
+    change = ""
+    for last in earlier:
+        change = f", {latest['weight_g'] / last['weight_g'] - 1:+.1%} since {last['date']}"
+    return print(f"{known['name']} weighed {latest['weight_g']:g} g on {latest['date']}{change}.")
+
+
 def _print_all(subjects: list[dict[str, Any]]) -> None:
     if not subjects:
         return tell("There are no subjects yet. Add one with: upsy subject add NAME")
@@ -114,7 +190,11 @@ def _print_all(subjects: list[dict[str, Any]]) -> None:
         for known in subjects
     ]
     header = ("subject", "species", "group", "next stage", "weight", "today", "last session")
-    return print_table(header, rows)
+    print_table(header, rows)
+    for known in subjects:
+        for warning in known["warnings"]:
+            tell(warning)
+    return None
 
 
 def _print_one(known: dict[str, Any]) -> None:
@@ -124,7 +204,7 @@ def _print_one(known: dict[str, Any]) -> None:
         "reward_per_day": "{:g} {unit} a day",
         "minutes": "{:g} min a session",
         "idle_minutes": "{:g} min without a press",
-        "min_weight_g": "at least {:g} g",
+        "min_weight_g": "at least {:g} g, weighed at most {max_weight_age_days} d ago",
     }
     held = [
         text.format(limits[k], **limits) for k, text in wording.items() if limits[k] is not None
@@ -143,7 +223,7 @@ def _print_one(known: dict[str, Any]) -> None:
     if known["weights"]:
         print()
         print_table(
-            ("weighed", "grams"), [(_when(w), f"{w['weight_g']:g}") for w in known["weights"]]
+            ("weighed", "grams"), [(w["date"], f"{w['weight_g']:g}") for w in known["weights"]]
         )
     if known["sessions"]:
         rows = [
@@ -179,5 +259,8 @@ def register(app: typer.Typer) -> None:
     group.command("add", help="Register a subject, with its welfare limits.")(describe)
     group.command("set", help="Change a subject's details, limits or stage.")(describe)
     group.command()(weigh)
+    group.command()(unweigh)
     group.command()(show)
+    group.command()(mend)
+    group.command()(zone)
     app.add_typer(group, name="subject")

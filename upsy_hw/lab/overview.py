@@ -1,17 +1,28 @@
 """All that is known of a subject, for `upsy subject show` and the dashboard."""
 
-from datetime import date
+from collections.abc import Iterator
+from datetime import date, datetime, time
 from pathlib import Path
 from typing import Any
+from zoneinfo import ZoneInfo
 
 from msgspec import to_builtins
 
 from upsy_hw.config.secrets import for_showing
-from upsy_hw.lab.subjects.history import History, PastSession, now
-from upsy_hw.lab.subjects.ledger import Given, doubtful_totals, given_on, totals
+from upsy_hw.lab.subjects.day import lab_zone
+from upsy_hw.lab.subjects.history import History, PastSession, Weighed
+from upsy_hw.lab.subjects.integrity import find_damage
+from upsy_hw.lab.subjects.ledger import (
+    Given,
+    doubtful_totals,
+    given_on,
+    given_today,
+    jammed_totals,
+    totals,
+)
 from upsy_hw.lab.subjects.next_session import usual_session
-from upsy_hw.lab.subjects.profile import Subject
-from upsy_hw.lab.subjects.welfare import weight_problem
+from upsy_hw.lab.subjects.profile import Subject, subject_command
+from upsy_hw.lab.subjects.weights import dated_weights, future_weights, weight_problem
 from upsy_hw.lab.training.schedule import Schedule, load_schedule
 from upsy_hw.model.errors import InputError
 
@@ -26,23 +37,14 @@ def schedule_of(subject: Subject, history: History) -> Schedule | None:
 
 def overview(subject: Subject, latest: int | None = None) -> dict[str, Any]:
     """`latest` keeps only that many sessions and weights."""
-    history = History(subject)
-    warnings, stage = [], None
-    if problem := weight_problem(subject, history):
-        warnings.append(problem)
-    today = given_on(subject, now().date())
-    for unit, amount in doubtful_totals(today).items():
-        warnings.append(
-            f"Of today's reward, {amount:g} {unit} may not have reached {subject.name}, "
-            "because of a jam or a fault."
-        )
+    history, today, zone = History(subject), given_today(subject), lab_zone()
+    warnings, stage = list(_warnings(subject, history, today)), None
     try:
         if schedule := schedule_of(subject, history):
             stage = schedule.next_stage(history).name
     except InputError as error:
         warnings.append(str(error))
     kept = slice(-latest if latest else None, None)
-    weights = sorted(history.weights, key=lambda weighed: weighed.time)[kept]
     return {
         "name": subject.name,
         "species": subject.species,
@@ -52,21 +54,39 @@ def overview(subject: Subject, latest: int | None = None) -> dict[str, Any]:
         "next_session": for_showing(usual_session(subject, history)[0]),
         "next_stage": stage,
         "reward_today": totals(today),
-        "weights": [{"time": w.time.isoformat(), "weight_g": w.weight_g} for w in weights],
-        "sessions": [_row(subject, session) for session in history.sessions[kept]],
+        "weights": [_weight_row(*dated, zone) for dated in dated_weights(history)[kept]],
+        "sessions": [_session_row(subject, session, zone) for session in history.sessions[kept]],
         "warnings": warnings,
         "folder": str(subject.folder),
     }
 
 
-def _row(subject: Subject, session: PastSession) -> dict[str, Any]:
+def _warnings(subject: Subject, history: History, today: list[Given]) -> Iterator[str]:
+    name = subject.name
+    yield from find_damage(subject)
+    if problem := weight_problem(subject, history):
+        yield problem
+    for day, weighed in future_weights(history):
+        yield (
+            f"A weight of {weighed.weight_g:g} g is dated {day}, in the future, and is ignored. "
+            f"Check the computer's clock, or run: {subject_command('unweigh', name)} --on {day}"
+        )
+    for unit, amount in jammed_totals(today).items():
+        yield f"Today {amount:g} {unit} for {name} did not come, because of a jam."
+    for unit, amount in doubtful_totals(today).items():
+        yield f"Of today's reward, {amount:g} {unit} may not have reached {name}, after a fault."
+
+
+def _weight_row(day: date, weighed: Weighed, zone: ZoneInfo) -> dict[str, Any]:
+    when = datetime.combine(day, time(12), zone) if weighed.on else weighed.time.astimezone(zone)
+    return {"time": when.isoformat(), "date": str(day), "weight_g": weighed.weight_g}
+
+
+def _session_row(subject: Subject, session: PastSession, zone: ZoneInfo) -> dict[str, Any]:
     began, end, tally = session.began, session.end, session.tally
-    first = began.time.date().toordinal()
-    last = end.time.date().toordinal() if end else first + 1
-    days = (date.fromordinal(day) for day in range(first, last + 1))
-    given: list[Given] = [g for day in days for g in given_on(subject, day)]
+    given = given_on(subject, *began.ledger_dates)
     return {
-        "time": began.time.isoformat(),
+        "time": began.time.astimezone(zone).isoformat(),
         "task": began.task,
         "stage": began.stage,
         "items": tally.items,

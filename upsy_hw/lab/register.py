@@ -5,6 +5,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from msgspec import to_builtins
+from msgspec.structs import replace
+
 from upsy_hw.adapters import parse_vias
 from upsy_hw.config.options import Options
 from upsy_hw.config.settings import configure
@@ -12,15 +15,17 @@ from upsy_hw.engine.validation import blaming
 from upsy_hw.hardware.rigfile import DEFAULT_RIG, load_rig, same_rig
 from upsy_hw.lab.overview import schedule_of
 from upsy_hw.lab.subjects.history import History, Placed, Weighed, remember
+from upsy_hw.lab.subjects.integrity import accept_files
 from upsy_hw.lab.subjects.next_session import usual_session
 from upsy_hw.lab.subjects.profile import (
+    Limits,
     Subject,
     add_subject,
     change_subject,
     check_name,
     load_subject,
 )
-from upsy_hw.lab.subjects.weights import parse_weight
+from upsy_hw.lab.subjects.weights import check_minimum, checked_weight, dated_weights
 from upsy_hw.lab.training.schedule import load_schedule
 from upsy_hw.model.errors import InputError, unknown
 from upsy_hw.session.seating import seat_subjects
@@ -31,7 +36,13 @@ FILE_OPTIONS = {"task", "agent", "adviser", "partner", "rig", "partner_rig", "sc
 
 
 def register_subject(
-    name: str, details: dict[str, Any], *, is_new: bool, weight: str | None, stage: str | None
+    name: str,
+    details: dict[str, Any],
+    *,
+    is_new: bool,
+    weight: str | None,
+    stage: str | None,
+    confirmed: bool = False,
 ) -> None:
     before = Subject(name=check_name(name)) if is_new else load_subject(name)
     history = History(before)
@@ -43,8 +54,13 @@ def register_subject(
         limits["unit"] = _unit(limits["unit"], before, limits)
     elif {"reward_per_session", "reward_per_day"} & set(limits) and not before.limits.unit:
         limits["unit"] = load_rig((session or usual).get("rig", DEFAULT_RIG)).rig.reward_size[1]
+    after = replace(before, limits=configure(Limits, to_builtins(before.limits) | limits, "limits"))
 
-    happenings: list[Weighed | Placed] = [] if weight is None else [Weighed(parse_weight(weight))]
+    happenings: list[Weighed | Placed] = []
+    if weight is not None:
+        happenings.append(checked_weight(after, weight, confirmed=confirmed))
+    elif "min_weight_g" in limits and not confirmed and (weights := dated_weights(history)):
+        check_minimum(after, weights[-1][1].weight_g)
     if stage is not None:
         schedule = schedule_of(Subject(name=name, session=session) if session else before, history)
         if schedule is None:
@@ -55,6 +71,7 @@ def register_subject(
         session = dict.fromkeys(before.session) | session
     save = add_subject if is_new else change_subject
     subject = save(name, details | {"limits": limits, "session": session})
+    accept_files(subject)
     for happening in happenings:
         remember(subject, happening)
 
@@ -80,22 +97,34 @@ def _complete(usual: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
         session["task"] = trained
     if "port" in changes and "via" not in changes and not _is_physical(session):
         session["via"] = "serial"
-    if "task" not in session:
-        raise InputError("The subject's session needs a task. Add --task or --schedule.")
     ruled_out = {
         "schedule": "task" in changes,
-        "settings": session["task"] != usual.get("task"),
+        "settings": session.get("task") != usual.get("task"),
         "agent": _is_physical(session),
         "port": not _is_physical(session) or _moves_box(usual, changes),
     }
     session = {k: v for k, v in session.items() if k in changes or not ruled_out.get(k)}
     if "agent" in session and _is_physical(session):
         raise InputError("That interface is for a living subject. Drop --agent.")
+    (_check_session if "task" in session else _check_box)(session)
+    return session
+
+
+def _check_session(session: dict[str, Any]) -> None:
     options = configure(Options, session, "the subject's session")
     task = load_task(options.task, options.settings)
     with blaming(task):
         seat_subjects(options, task, seed=0)
-    return session
+
+
+def _check_box(session: dict[str, Any]) -> None:
+    """A subject can have its box before it has a task."""
+    if "agent" in session:
+        raise InputError("An agent needs a task to take. Add --task or --schedule.")
+    load_rig(session.get("rig", DEFAULT_RIG))
+    vias = parse_vias(session.get("via", []))
+    if "port" in session and all(via.interface.uses_port == "none" for via in vias):
+        raise InputError("--port is for a physical rig. Use --via serial, or drop --port.")
 
 
 def _moves_box(usual: dict[str, Any], changes: dict[str, Any]) -> bool:

@@ -9,13 +9,12 @@ from upsy_hw.config.home import home
 from upsy_hw.hardware.rigfile import RigFile
 from upsy_hw.lab.live.status import Monitor
 from upsy_hw.lab.subjects.history import Historian, History
+from upsy_hw.lab.subjects.integrity import accept_files, find_damage
 from upsy_hw.lab.subjects.ledger import Dose, Ledger
 from upsy_hw.lab.subjects.next_session import repeatable
-from upsy_hw.lab.subjects.profile import (
-    subject_names,
-)
+from upsy_hw.lab.subjects.profile import Subject, subject_names
 from upsy_hw.lab.subjects.welfare import Welfare
-from upsy_hw.model.errors import unknown
+from upsy_hw.model.errors import InputError, unknown
 from upsy_hw.model.supervisor import Supervisor
 from upsy_hw.session.plan import Seat, SessionPlan
 
@@ -31,11 +30,11 @@ def supervise(plan: SessionPlan) -> Iterator[list[Supervisor]]:
     with ExitStack() as stack:
         for seat in plan.seats:
             _claim(seat, stack)
-        welfares = [_admit(seat, number, stack) for number, seat in enumerate(plan.seats)]
+        welfares = [_admit(plan, number, stack) for number in range(len(plan.seats))]
         historians = [
-            Historian(seat.registered, None if number else repeatable(plan.asked))
-            for number, seat in enumerate(plan.seats)
-            if seat.registered
+            Historian(w.subject, w.ledger.day.date, None if number else repeatable(plan.asked))
+            for number, w in enumerate(welfares)
+            if w
         ]
         watchers = _watchers(plan, welfares[0], stack)
         if place := plan.origin.get("schedule"):
@@ -49,17 +48,30 @@ def _is_of_interest(seat: Seat) -> bool:
     return watched or seat.registered is not None
 
 
-def _admit(seat: Seat, number: int, stack: ExitStack) -> Welfare | None:
+def _admit(plan: SessionPlan, number: int, stack: ExitStack) -> Welfare | None:
+    seat = plan.seats[number]
     if not (subject := seat.registered):
         if seat.is_living and (known := subject_names()):
             name = seat.subject.name
             slip = unknown("subject", name, known) if seat.is_named else "No subject is named."
             logging.getLogger("upsy_hw").warning("No welfare limits apply. %s", slip)
         return None
+    _check_files(subject, must_be_whole=seat.has_real_dispenser and not plan.no_limits)
     dose = _dose(seat.rig_file, subject.limits.unit)
     welfare = Welfare(subject, stack.enter_context(closing(Ledger(subject, dose))), number)
     welfare.admit(History(subject), seat.reward_step or LEAST_EXACT_REWARD)
     return welfare
+
+
+def _check_files(subject: Subject, *, must_be_whole: bool) -> None:
+    damages = find_damage(subject)
+    if damages and must_be_whole:
+        problem = f"The limits of {subject.name} cannot be relied on at a real dispenser."
+        way_round = "If no animal is in the box, add --no-limits."
+        raise InputError("\n".join([problem, *damages, way_round]))
+    for damage in damages:
+        logging.getLogger("upsy_hw").warning("%s", damage)
+    accept_files(subject)
 
 
 def _claim(seat: Seat, stack: ExitStack) -> None:

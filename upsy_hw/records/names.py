@@ -1,11 +1,33 @@
-"""Folders named after subjects and groups, whose own names may be any text."""
+"""The names of subjects and groups, which may be in any script, and folders named after them."""
 
 import re
 import sys
+import unicodedata
 from itertools import count
 
 MAX_LENGTH = 48
-_RESERVED_ON_WINDOWS = re.compile(r"con|prn|aux|nul|(com|lpt)\d", re.IGNORECASE)
+_JOINERS = "\N{ZERO WIDTH NON-JOINER}\N{ZERO WIDTH JOINER}"
+_WITHOUT_JOINERS = str.maketrans("", "", _JOINERS)
+_WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|(com|lpt)[0-9¹²³]) *(\..*)?", re.IGNORECASE)
+
+
+def tidy_name(name: str) -> str:
+    return unicodedata.normalize("NFC", name.strip())
+
+
+def name_key(name: str) -> str:
+    """Equal for names that differ only in letter case, or in ways that cannot be seen."""
+    return tidy_name(tidy_name(name.translate(_WITHOUT_JOINERS)).casefold())
+
+
+def is_in_word(character: str) -> bool:
+    """Unlike `\\w`, this takes in the vowel signs and joiners of scripts such as Hindi and Thai."""
+    return unicodedata.category(character)[0] in "LMN" or character in "_" + _JOINERS
+
+
+def is_reserved_on_windows(name: str) -> bool:
+    """There such a name is a device, whatever extension, dots or spaces follow it."""
+    return bool(_WINDOWS_DEVICE.fullmatch(name))
 
 
 class FolderNames:
@@ -17,13 +39,18 @@ class FolderNames:
 
     def of(self, *label: str) -> str:
         if label not in self._names:
-            encoding = sys.getfilesystemencoding()
-            text = " ".join(label).encode(encoding, "ignore").decode(encoding)
-            stem = "-".join(re.findall(r"\w+", text))[:MAX_LENGTH] or "unnamed"
-            stem += "_" if _RESERVED_ON_WINDOWS.fullmatch(stem) else ""
-            if stem.casefold() in self._taken:
+            stem = _stem(" ".join(label))
+            if name_key(stem) in self._taken:
                 numbered = (f"{stem}~{n}" for n in count(len(self._taken) + 1))
-                stem = next(name for name in numbered if name.casefold() not in self._taken)
-            self._taken.add(stem.casefold())
+                stem = next(name for name in numbered if name_key(name) not in self._taken)
+            self._taken.add(name_key(stem))
             self._names[label] = stem
         return self._names[label]
+
+
+def _stem(text: str) -> str:
+    encoding = sys.getfilesystemencoding()
+    text = tidy_name(text.translate(_WITHOUT_JOINERS)).encode(encoding, "ignore").decode(encoding)
+    words = "".join(c if is_in_word(c) else " " for c in text).split()
+    stem = "-".join(words)[:MAX_LENGTH] or "unnamed"
+    return stem + "_" if is_reserved_on_windows(stem) else stem

@@ -5,7 +5,6 @@ from typing import Any, Literal
 
 from msgspec import Struct, field
 
-from upsy_hw.lab.subjects.history import now
 from upsy_hw.lab.subjects.ledger import Dose
 from upsy_hw.lab.subjects.tally import Tally
 from upsy_hw.lab.subjects.welfare import Welfare
@@ -133,7 +132,7 @@ class Monitor(Supervisor):
     def _give(self, amount: float) -> None:
         self.status.reward += amount * self._dose.size
         if self._welfare:
-            self.status.reward_today = self._welfare.ledger.on(now().date())
+            self.status.reward_today = self._welfare.ledger.in_day
 
     def _count(self, outcome: ItemEnded) -> None:
         if not self.status.tally.add(outcome):

@@ -9,13 +9,14 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from upsy_hw.config.home import home
-from upsy_hw.lab.subjects.history import now
+from upsy_hw.lab.subjects.day import now
 from upsy_hw.model.errors import InputError
+from upsy_hw.records.names import name_key
 
 
 @contextmanager
 def claim(kind: str, name: str) -> Iterator[None]:
-    path = home() / "claims" / f"{kind}-{sha256(name.casefold().encode()).hexdigest()[:16]}"
+    path = home() / "claims" / f"{kind}-{sha256(name_key(name).encode()).hexdigest()[:16]}"
     lock = FileLock(path.with_suffix(".lock"), blocking=False)
     try:
         path.parent.mkdir(parents=True, exist_ok=True)

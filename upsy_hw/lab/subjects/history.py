@@ -1,12 +1,15 @@
 """What has happened to a subject across days: weights, sessions and places in training."""
 
-from contextlib import closing
-from datetime import datetime
+from contextlib import closing, suppress
+from datetime import date, datetime, timedelta
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, assert_never
 
-from msgspec import Meta, Struct, field
+from msgspec import DecodeError, Meta, Struct, field, json, structs
 
+from upsy_hw.config.files import replacing
+from upsy_hw.config.secrets import for_storing
+from upsy_hw.lab.subjects.day import now
 from upsy_hw.lab.subjects.profile import Subject, add_subject, find_subject
 from upsy_hw.lab.subjects.tally import Tally
 from upsy_hw.model.errors import InputError
@@ -20,16 +23,20 @@ from upsy_hw.records.folder import Record
 HISTORY = "history.jsonl"
 
 
-def now() -> datetime:
-    return datetime.now().astimezone()
-
-
 class Happening(Message, kw_only=True):
     time: Annotated[datetime, Meta(tz=True)] = field(default_factory=now)
 
 
 class Weighed(Happening):
     weight_g: Annotated[float, Meta(gt=0)]
+    on: date | None = None
+    """The day of the weighing, if it was only entered later."""
+
+
+class Unweighed(Happening):
+    """The operator took a weight back."""
+
+    entered: datetime
 
 
 class Placed(Happening):
@@ -47,12 +54,23 @@ class Began(Happening):
     directory: str = ""
     options: dict[str, Any] = {}
     """With `directory`, what it takes to run such a session again."""
+    day: date | None = None
+    """The lab's day that its rewards count to. Version 1 had none."""
+
+    @property
+    def ledger_dates(self) -> list[date]:
+        """In version 1, each reward went by the computer's date when it was given."""
+        first = self.time.date()
+        return [self.day] if self.day else [first, first + timedelta(1)]
 
 
 class Ended(Happening):
     ended: str
     minutes: float
     tally: Tally
+
+
+Line = Weighed | Unweighed | Placed | Began | Ended
 
 
 class PastSession(Struct):
@@ -74,24 +92,50 @@ class PastSession(Struct):
 
 
 class History:
+    """Everything is in the order of its entry, which no change of clock or zone can upset."""
+
     def __init__(self, subject: Subject) -> None:
         self.weights: list[Weighed] = []
         self.training: list[PastSession | Placed] = []
         self.sessions: list[PastSession] = []
-        for entry in journal.read(subject.folder / HISTORY, Weighed | Placed | Began | Ended):
-            if isinstance(entry, Weighed):
-                self.weights.append(entry)
-            elif isinstance(entry, Placed):
-                self.training.append(entry)
-            elif isinstance(entry, Began):
-                self.sessions.append(PastSession(entry))
-                self.training.append(self.sessions[-1])
-            elif self.sessions:
-                self.sessions[-1].end = entry
+        entries: list[Line] = journal.read(subject.folder / HISTORY, Line)
+        for entry in entries:
+            match entry:
+                case Weighed():
+                    self.weights.append(entry)
+                case Unweighed():
+                    self._take_back(entry.entered)
+                case Placed():
+                    self.training.append(entry)
+                case Began():
+                    self.sessions.append(PastSession(entry))
+                    self.training.append(self.sessions[-1])
+                case Ended():
+                    if self.sessions:
+                        self.sessions[-1].end = entry
+                case _:
+                    assert_never(entry)
 
-    @property
-    def weight(self) -> Weighed | None:
-        return max(reversed(self.weights), key=lambda weighed: weighed.time, default=None)
+    def _take_back(self, entered: datetime) -> None:
+        if places := [n for n, weighed in enumerate(self.weights) if weighed.time == entered]:
+            del self.weights[places[-1]]
+
+
+def remove_passwords(subject: Subject) -> None:
+    """Version 1 kept a camera's address whole. Other lines stay as they are, even if cut short."""
+    with suppress(FileNotFoundError):
+        lines = (path := subject.folder / HISTORY).read_bytes().splitlines(keepends=True)
+        if (cleaned := [_without_passwords(line) for line in lines]) != lines:
+            with replacing(path) as draft:
+                draft.write_bytes(b"".join(cleaned))
+
+
+def _without_passwords(line: bytes) -> bytes:
+    with suppress(ValueError, DecodeError):
+        began = json.decode(line, type=Began)
+        if (options := for_storing(began.options)) != began.options:
+            return json.encode(structs.replace(began, options=options)) + b"\n"
+    return line
 
 
 def remember(subject: Subject, happening: Happening) -> None:
@@ -102,9 +146,10 @@ def remember(subject: Subject, happening: Happening) -> None:
 class Historian(Supervisor):
     """Puts a session into its subject's history."""
 
-    def __init__(self, subject: Subject, options: dict[str, Any] | None) -> None:
+    def __init__(self, subject: Subject, day: date, options: dict[str, Any] | None) -> None:
         """`options` is None for a partner, whose own session and schedule this is not."""
         self._subject = subject
+        self._day = day
         self._options = options
         self._tally = Tally()
 
@@ -119,6 +164,7 @@ class Historian(Supervisor):
             place.get("stage"),
             str(Path.cwd()),
             self._options or {},
+            self._day,
         )
         remember(self._subject, began)
 

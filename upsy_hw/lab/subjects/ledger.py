@@ -1,5 +1,7 @@
 """The rewards that a subject has had, a file a day. Each is written down before it is sent."""
 
+import logging
+from collections.abc import Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
 from datetime import date
 from pathlib import Path
@@ -7,6 +9,13 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import replace
 
+from upsy_hw.lab.subjects.checkpoints import (
+    Checkpoint,
+    dates_counted,
+    read_checkpoints,
+    save_checkpoints,
+)
+from upsy_hw.lab.subjects.day import now, today
 from upsy_hw.lab.subjects.profile import Subject
 from upsy_hw.records import journal
 
@@ -19,7 +28,7 @@ class Dose(Struct, frozen=True):
 
 
 class Given(Struct, frozen=True, omit_defaults=True):
-    """A negative `reward` takes back one that the rig refused."""
+    """A negative `reward` takes back what never came of an earlier line's."""
 
     reward: float
     size: float
@@ -27,59 +36,89 @@ class Given(Struct, frozen=True, omit_defaults=True):
     session: str
     doubtful: float = 0
     """So much of an earlier line's reward may never have reached the subject."""
+    jammed: bool = False
+    """Whether a jam is why it is taken back."""
 
 
-def given_on(subject: Subject, day: date) -> list[Given]:
-    return journal.read(_path(subject, day), Given)
+def ledger_path(subject: Subject, day: date) -> Path:
+    return subject.folder / "rewards" / f"{day}.jsonl"
 
 
-def totals(entries: list[Given]) -> dict[str, float]:
-    units = dict.fromkeys(given.unit for given in entries)
-    return {u: round(sum(g.reward * g.size for g in entries if g.unit == u), 6) for u in units}
+def given_on(subject: Subject, *days: date) -> list[Given]:
+    return [given for day in days for given in journal.read(ledger_path(subject, day), Given)]
 
 
-def doubtful_totals(entries: list[Given]) -> dict[str, float]:
-    return totals([replace(given, reward=given.doubtful) for given in entries if given.doubtful])
+def given_today(subject: Subject) -> list[Given]:
+    return given_on(subject, *dates_counted(today(), read_checkpoints(subject.folder) or {}))
+
+
+def totals(entries: Iterable[Given]) -> dict[str, float]:
+    sums: dict[str, float] = {}
+    for given in entries:
+        sums[given.unit] = sums.get(given.unit, 0) + given.reward * given.size
+    return {unit: round(amount, 6) for unit, amount in sums.items()}
+
+
+def doubtful_totals(entries: Iterable[Given]) -> dict[str, float]:
+    return totals(replace(given, reward=given.doubtful) for given in entries if given.doubtful)
+
+
+def jammed_totals(entries: Iterable[Given]) -> dict[str, float]:
+    return totals(replace(given, reward=-given.reward) for given in entries if given.jammed)
 
 
 class Ledger:
-    """One session's view of the ledger. It holds the subject's claim, so none other writes."""
+    """One session's view of the ledger, all of it on the day when the session began.
+
+    The session holds the subject's claim, so none other writes.
+    """
 
     def __init__(self, subject: Subject, dose: Dose) -> None:
         self.dose = dose
+        self.day = today()
         self.in_session = 0.0
-        self._subject = subject
-        self._by_day: dict[date, float] = {}
-        self._writers: dict[date, journal.Writer] = {}
+        self._folder = subject.folder
+        # Checkpoints that were lost stay lost until someone has said what the subject had.
+        self._checkpoints = read_checkpoints(self._folder) if self._folder.exists() else {}
+        earlier = given_on(subject, *dates_counted(self.day, self._checkpoints or {}))
+        self.in_day = sum(
+            g.reward * (g.size if g.unit == dose.unit else dose.size) for g in earlier
+        )
+        """In this dispenser's unit. A reward in another counts as one here."""
+        self._point = self._first_checkpoint(given_on(subject, self.day.date))
+        self._writer = journal.Writer(ledger_path(subject, self.day.date))
         self._syncer = ThreadPoolExecutor(1, "ledger-sync")
         self._sync: Future[None] | None = None
 
-    def on(self, day: date) -> float:
-        """The day's total in this dispenser's unit. A reward in another counts as one here."""
-        if day not in self._by_day:
-            self._by_day[day] = sum(
-                given.reward * (given.size if given.unit == self.dose.unit else self.dose.size)
-                for given in given_on(self._subject, day)
-            )
-        return self._by_day[day]
-
-    def write(self, day: date, reward: float, session: str, doubtful: float = 0) -> None:
-        self._by_day[day] = self.on(day) + reward * self.dose.size
-        self.in_session += reward * self.dose.size
-        if day not in self._writers:
-            self._writers[day] = journal.Writer(_path(self._subject, day))
-        self._writers[day].append(Given(reward, self.dose.size, self.dose.unit, session, doubtful))
-
-    def secure(self, day: date) -> None:
-        """Have the day's lines reach the disk, against a power cut, without waiting for that."""
+    def write(
+        self, reward: float, session: str, *, doubtful: float = 0, jammed: bool = False
+    ) -> None:
+        size, unit = self.dose.size, self.dose.unit
+        self._writer.append(Given(reward, size, unit, session, doubtful, jammed))
+        self.in_day += reward * size
+        self.in_session += reward * size
+        if (sums := self._point.totals) is not None:
+            sums = sums | {unit: sums.get(unit, 0) + reward * size}
+        self._point = replace(self._point, lines=self._point.lines + 1, totals=sums)
         if not self._sync or self._sync.running() or self._sync.done():  # Else one is waiting.
-            self._sync = self._syncer.submit(self._writers[day].sync)
+            self._sync = self._syncer.submit(self._secure)
 
     def close(self) -> None:
         self._syncer.shutdown()
-        for writer in self._writers.values():
-            writer.close()
+        self._writer.close()
+        if self._sync and (error := self._sync.exception()):
+            logging.getLogger("upsy_hw").warning("The ledger may not be on the disk. %s", error)
 
+    def _first_checkpoint(self, lines: list[Given]) -> Checkpoint:
+        point = Checkpoint(len(lines), totals(lines), now(), self.day.ends)
+        if (stored := (self._checkpoints or {}).get(self.day.date)) is None:
+            return point
+        fuller = stored if stored.lines > point.lines else point
+        return replace(fuller, last_began=point.last_began, ends=max(stored.ends, point.ends))
 
-def _path(subject: Subject, day: date) -> Path:
-    return subject.folder / "rewards" / f"{day}.jsonl"
+    def _secure(self) -> None:
+        """The lines reach the disk first, so that a power cut never looks like a lost line."""
+        point = self._point
+        self._writer.sync()
+        if self._checkpoints is not None:
+            save_checkpoints(self._folder, self._checkpoints | {self.day.date: point})

@@ -1,8 +1,109 @@
-"""A subject's weights, as people type them."""
+"""A subject's weights: as people type them, checked for slips, and held against its minimum."""
 
 import re
+from contextlib import suppress
+from datetime import date
 
+from upsy_hw.lab.subjects.day import lab_zone, today
+from upsy_hw.lab.subjects.history import History, Unweighed, Weighed, remember
+from upsy_hw.lab.subjects.profile import Subject, subject_command
 from upsy_hw.model.errors import InputError
+
+LARGE_CHANGE = 0.15
+MOST_OVER_MINIMUM = 2
+"""A minimum is most of a healthy weight, so one of the two is a slip if they are further apart."""
+
+Dated = tuple[date, Weighed]
+
+
+class UnconfirmedWeightError(InputError):
+    """A weight that looks like a slip. Nothing was stored."""
+
+    def __init__(self, doubt: str) -> None:
+        super().__init__(f"{doubt} Nothing was saved. If that is right, add --confirm.")
+        self.doubt = doubt
+
+
+def record_weight(
+    subject: Subject, typed: str, *, on: str | None = None, confirmed: bool = False
+) -> Weighed:
+    weighed = checked_weight(subject, typed, on=on, confirmed=confirmed)
+    remember(subject, weighed)
+    return weighed
+
+
+def checked_weight(
+    subject: Subject, typed: str, *, on: str | None = None, confirmed: bool = False
+) -> Weighed:
+    """The weight to store. `on` is its date, if that is not today."""
+    weight_g, this_day = parse_weight(typed), today().date
+    day = this_day if on is None else _parse_date(on)
+    if day > this_day:
+        raise InputError(f"{day} is in the future: the lab's date is {this_day}. Correct --on.")
+    if not confirmed:
+        if weights := dated_weights(History(subject)):
+            nearest = weights[max(_place_for(day, weights) - 1, 0)]
+            _check_change(subject, weight_g, nearest)
+        else:
+            _check_first(subject, weight_g)
+    return Weighed(weight_g, None if day == this_day else day)
+
+
+def check_minimum(subject: Subject, weight_g: float) -> None:
+    least_g = subject.limits.min_weight_g
+    if least_g and weight_g > MOST_OVER_MINIMUM * least_g:
+        raise UnconfirmedWeightError(
+            f"{weight_g:g} g is {weight_g / least_g:.1f} times the least that {subject.name} "
+            f"may weigh, {least_g:g} g."
+        )
+
+
+def take_back_weight(subject: Subject, on: str | None = None) -> Dated:
+    """The weight that was entered last, or last for that date. Its line stays in the history."""
+    day = None if on is None else _parse_date(on)
+    found = [dated for dated in _as_entered(History(subject)) if day in (None, dated[0])]
+    if not found:
+        raise InputError(f"{subject.name} has no weight{f' on {day}' if day else ''} to take back.")
+    remember(subject, Unweighed(found[-1][1].time))
+    return found[-1]
+
+
+def dated_weights(history: History) -> list[Dated]:
+    """Oldest first, so that the last one stands. Those dated in the future are left out.
+
+    A weight entered on its own day follows all before it, even if a clock was wrong for one.
+    """
+    ordered: list[Dated] = []
+    this_day = today().date
+    for day, weighed in _as_entered(history):
+        if day <= this_day:
+            ordered.insert(_place_for(day, ordered) if weighed.on else len(ordered), (day, weighed))
+    return ordered
+
+
+def future_weights(history: History) -> list[Dated]:
+    this_day = today().date
+    return [dated for dated in _as_entered(history) if dated[0] > this_day]
+
+
+def weight_problem(subject: Subject, history: History) -> str | None:
+    """Why the subject's weight allows no session, if so."""
+    name, least_g = subject.name, subject.limits.min_weight_g
+    if not least_g:
+        return None
+    weigh = f"Weigh it, and run: {subject_command('weigh', name)} GRAMS"
+    if not (weights := dated_weights(history)):
+        return f"{name} has not been weighed, and must weigh at least {least_g:g} g. {weigh}"
+    day, weighed = weights[-1]
+    if weighed.weight_g < least_g:
+        return (
+            f"{name} weighed {weighed.weight_g:g} g on {day}, "
+            f"under the least allowed of {least_g:g} g."
+        )
+    if (today().date - day).days > (most := subject.limits.max_weight_age_days):
+        needed = f"one at most {most} day{'s' * (most > 1)} old" if most else "today's"
+        return f"{name} was last weighed on {day}, but its minimum weight needs {needed}. {weigh}"
+    return None
 
 
 def parse_weight(text: str) -> float:
@@ -12,3 +113,42 @@ def parse_weight(text: str) -> float:
     if not grams:
         raise InputError(f'"{text}" is not a weight. Write grams or kilograms, as 412.5 or 1.2kg.')
     return round(grams, 6)
+
+
+def _parse_date(text: str) -> date:
+    with suppress(ValueError):
+        return date.fromisoformat(text.strip())
+    raise InputError(f'"{text}" is not a date. Write year-month-day, as {today().date}.')
+
+
+def _as_entered(history: History) -> list[Dated]:
+    zone = lab_zone()
+    return [(w.on or w.time.astimezone(zone).date(), w) for w in history.weights]
+
+
+def _place_for(day: date, ordered: list[Dated]) -> int:
+    """After the last weight of that day or an earlier one."""
+    return max((n for n, (other, _) in enumerate(ordered, 1) if other <= day), default=0)
+
+
+def _check_change(subject: Subject, weight_g: float, nearest: Dated) -> None:
+    day, other = nearest
+    if _is_large(change := weight_g / other.weight_g - 1):
+        raise UnconfirmedWeightError(
+            f"{weight_g:g} g is {abs(change):.1%} {'more' if change > 0 else 'less'} than the "
+            f"{other.weight_g:g} g that {subject.name} weighed on {day}."
+        )
+
+
+def _check_first(subject: Subject, weight_g: float) -> None:
+    check_minimum(subject, weight_g)
+    least_g = subject.limits.min_weight_g
+    if least_g and weight_g < least_g and _is_large(shortfall := 1 - weight_g / least_g):
+        raise UnconfirmedWeightError(
+            f"{weight_g:g} g is {shortfall:.1%} less than the least that {subject.name} "
+            f"may weigh, {least_g:g} g."
+        )
+
+
+def _is_large(change: float) -> bool:
+    return round(abs(change), 9) > LARGE_CHANGE

@@ -1,13 +1,14 @@
 """A subject's limits, held through a session."""
 
-import time
 from collections.abc import Iterator
-from datetime import date
 from pathlib import Path
+from typing import assert_never
 
-from upsy_hw.lab.subjects.history import History, now
+from upsy_hw.lab.subjects.history import History
 from upsy_hw.lab.subjects.ledger import Ledger
 from upsy_hw.lab.subjects.profile import Subject
+from upsy_hw.lab.subjects.stopwatch import Stopwatch
+from upsy_hw.lab.subjects.weights import weight_problem
 from upsy_hw.model.errors import InputError
 from upsy_hw.model.events import Paid, Pressed, Reward
 from upsy_hw.model.record import Entry, ItemEnded, ItemStarted, Manifest, OperatorAct
@@ -18,28 +19,17 @@ ROUNDING = 1e-9
 """Thirty drops of 0.1 add up to a hair over 3, and must still fit a limit of 3."""
 
 
-def weight_problem(subject: Subject, history: History) -> str | None:
-    least_g, weighed = subject.limits.min_weight_g, history.weight
-    if not least_g or (weighed and weighed.weight_g >= least_g):
-        return None
-    if weighed is None:
-        return f"{subject.name} has not been weighed, and must weigh at least {least_g:g} g."
-    return (
-        f"{subject.name} weighed {weighed.weight_g:g} g on {weighed.time:%Y-%m-%d}, "
-        f"under the least allowed of {least_g:g} g."
-    )
-
-
 class Welfare(Supervisor):
     def __init__(self, subject: Subject, ledger: Ledger, seat: int = 0) -> None:
         self.subject = subject
         self.ledger = ledger
         self._seat = seat
         self._session = ""
-        self._unsettled: dict[int, tuple[date, float]] = {}
+        self._unsettled: dict[int, float] = {}
+        """Of every seat, since a stop would cut a partner's reward short too."""
         self._least_reward: float | None = None
         self._in_item = self._paused = self._stopped = False
-        self._wall_zero_ns: int | None = None
+        self._stopwatch: Stopwatch | None = None
         self._active_ns: int | None = None
         """When the subject last pressed. None until the next look at the clock."""
 
@@ -53,7 +43,7 @@ class Welfare(Supervisor):
                 f"with: upsy subject set"
             )
         if problem := weight_problem(self.subject, history):
-            raise InputError(f"{problem} No session can start until a weight reaches that.")
+            raise InputError(f"No session can start. {problem}")
         if problem := self.forbids(least_reward, self._seat):
             raise InputError(f"{problem} No session can start now.")
 
@@ -61,14 +51,14 @@ class Welfare(Supervisor):
         self._session = str(folder.resolve())
         # A source's clock stands still while its link is down, but the subject's day goes on.
         if any(used.source and used.source.clock == "wall" for used in manifest.interfaces):
-            self._wall_zero_ns = time.monotonic_ns()
+            self._stopwatch = Stopwatch()
 
     def forbids(self, amount: float, seat: int) -> str | None:
         if seat != self._seat or amount <= 0:
             return None
         limits, dose = self.subject.limits, self.ledger.dose
         for had, limit, period in (
-            (self.ledger.on(now().date()), limits.reward_per_day, "today"),
+            (self.ledger.in_day, limits.reward_per_day, "today"),
             (self.ledger.in_session, limits.reward_per_session, "in this session"),
         ):
             if limit is not None and had + amount * dose.size > limit * (1 + ROUNDING):
@@ -77,18 +67,15 @@ class Welfare(Supervisor):
 
     def watch(self, entry: Entry) -> None:
         match entry:
-            case Reward(seat=self._seat) if entry.amount > 0:
-                today = now().date()
-                self.ledger.write(today, entry.amount, self._session)
-                self._unsettled[entry.id] = today, entry.amount
-                self._least_reward = min(entry.amount, self._least_reward or entry.amount)
-            case Paid(seat=self._seat) if entry.id in self._unsettled:
-                day, amount = self._unsettled.pop(entry.id)
-                if entry.fate == "refused":
-                    self.ledger.write(day, -amount, self._session)
-                elif entry.fate != "paid":  # A jammed pellet may yet fall, so it still counts.
-                    self.ledger.write(day, 0, self._session, doubtful=amount)
-                self.ledger.secure(day)
+            case Reward() if entry.amount > 0:
+                self._unsettled[entry.id] = entry.amount
+                if entry.seat == self._seat:
+                    self.ledger.write(entry.amount, self._session)
+                    self._least_reward = min(entry.amount, self._least_reward or entry.amount)
+            case Paid() if entry.id in self._unsettled:
+                amount = self._unsettled.pop(entry.id)
+                if entry.seat == self._seat:
+                    self._settle(entry, amount)
             case Pressed(seat=self._seat):
                 self._active_ns = None
             case ItemStarted() | ItemEnded():
@@ -101,10 +88,22 @@ class Welfare(Supervisor):
             self._stopped = True
             yield OperatorAct(time_ns, "stop", text=reason, by="welfare")
 
+    def _settle(self, paid: Paid, amount: float) -> None:
+        match paid.fate:
+            case "paid":
+                pass
+            case "refused" | "jammed":
+                missing = amount - min(paid.given, amount)
+                self.ledger.write(-missing, self._session, jammed=paid.fate == "jammed")
+            case "unknown":
+                self.ledger.write(0, self._session, doubtful=amount)
+            case _:
+                assert_never(paid.fate)
+
     def _reason_to_stop(self, time_ns: int) -> str | None:
         name, limits = self.subject.name, self.subject.limits
-        if self._wall_zero_ns is not None:
-            time_ns = time.monotonic_ns() - self._wall_zero_ns
+        if self._stopwatch:
+            time_ns = self._stopwatch.elapsed_ns()
         if self._active_ns is None or self._paused:
             self._active_ns = time_ns
         if limits.minutes and time_ns >= to_ns(60 * limits.minutes):

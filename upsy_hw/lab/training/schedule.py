@@ -14,7 +14,7 @@ from upsy_hw.config.settings import configure, parse_toml, read_text, refuse_new
 from upsy_hw.config.spec import Spec
 from upsy_hw.engine.validation import blaming
 from upsy_hw.lab.subjects.history import History, PastSession, Placed
-from upsy_hw.lab.subjects.tally import Tally
+from upsy_hw.lab.subjects.tally import Counts
 from upsy_hw.lab.training.shaping import SHAPING, EasyItems
 from upsy_hw.model.errors import InputError, unknown
 from upsy_hw.model.procedure import Plan
@@ -37,7 +37,7 @@ class Criterion(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     correct: Share | None = None
     answered: Share | None = None
 
-    def shortfalls(self, tallies: Sequence[Tally]) -> list[bool] | None:
+    def shortfalls(self, tallies: Sequence[Counts]) -> list[bool] | None:
         """Whether each share that is named falls short, or None if it is too soon to say."""
         items = correct = answered = 0
         for sessions, tally in enumerate(reversed(tallies), 1):
@@ -68,7 +68,7 @@ class TrainingStage(Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
         most = self.max_difficulty
         return procedure if most is None else EasyItems(procedure, most)
 
-    def move(self, tallies: Sequence[Tally]) -> int:
+    def move(self, tallies: Sequence[Counts]) -> int:
         """Up if no share falls short of `up`; back if any falls short of `back`."""
         short = self.up.shortfalls(tallies) if self.up else None
         if short is not None and not any(short):
@@ -102,7 +102,8 @@ class Schedule(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
                 f'The subject is at a stage that the schedule "{self.name}" does not have. '
                 f"{error} Place it with: upsy subject set NAME --stage STAGE"
             ) from error
-        index += self.stage[index].move([t for session in stay if (t := session.tally).items])
+        tallies = [session.tally.scored for session in stay]
+        index += self.stage[index].move([tally for tally in tallies if tally.items])
         return self.stage[min(max(index, 0), len(self.stage) - 1)]
 
     def task_of(self, stage: TrainingStage, settings: dict[str, Any]) -> TaskClass[Any]:
