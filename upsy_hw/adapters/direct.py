@@ -1,11 +1,12 @@
 """An agent called as a function, on a virtual clock that jumps to the next event."""
 
 from collections.abc import Sequence
+from typing import assert_never
 
 from upsy_hw.model.adapter import Channels, Setup, Source
 from upsy_hw.model.agent import Agent, Mind
 from upsy_hw.model.errors import InputError
-from upsy_hw.model.events import Command, Event, Onset, Paid, Pressed, Reached, Show
+from upsy_hw.model.events import Cancel, Command, Event, Onset, Paid, Pressed, Reached, Reward, Show
 from upsy_hw.model.time import to_ns
 
 REPEAT_NS = to_ns(0.1)
@@ -28,13 +29,18 @@ class DirectAdapter:
         now_ns, reward = self._now_ns, 0.0
         events: list[Event] = []
         for command in commands:
-            if isinstance(command, Show):
-                self._panels = self._channels.fill(command) if command.panels else self._dark
-                self._lit, self._item, self._ready_ns = command.lit, command.item, now_ns
-                events.append(Onset(now_ns, command.frame))
-            else:
-                reward += command.amount
-                events.append(Paid(now_ns, command.id, "paid"))
+            match command:
+                case Show():
+                    self._panels = self._channels.fill(command) if command.panels else self._dark
+                    self._lit, self._item, self._ready_ns = command.lit, command.item, now_ns
+                    events.append(Onset(now_ns, command.frame))
+                case Reward():
+                    reward += command.amount
+                    events.append(Paid(now_ns, command.id, "paid"))
+                case Cancel():
+                    pass  # Rewards take no time here.
+                case _:
+                    assert_never(command)
         # A press and the task's reply to it fall at one instant, so they make one observation.
         if commands or self._just_pressed:
             self._just_pressed = False

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from contextlib import ExitStack, suppress
 from ipaddress import ip_address
 from pathlib import Path
+from typing import assert_never
 from urllib.parse import urlsplit
 
 import zmq
@@ -14,7 +15,20 @@ from upsy_hw.adapters.interfaces import Remote
 from upsy_hw.bus.task_side import TaskSide
 from upsy_hw.model.adapter import Setup
 from upsy_hw.model.errors import FaultError, InputError
-from upsy_hw.model.events import Command, Event, Fault, Onset, Paid, Pressed, Reached, Show
+from upsy_hw.model.events import (
+    Cancel,
+    Command,
+    Event,
+    Fate,
+    Fault,
+    Note,
+    Onset,
+    Paid,
+    Pressed,
+    Reached,
+    Reward,
+    Show,
+)
 from upsy_hw.model.time import to_ns
 
 _tell = logging.getLogger("upsy_hw").warning
@@ -35,33 +49,46 @@ class RemoteAdapter:
 
     def step(self, commands: Sequence[Command], until_ns: int) -> list[Event]:
         for command in commands:
-            if isinstance(command, Show):
-                self._frame = command
+            match command:
+                case Show():
+                    self._frame = command
+                case Reward():
+                    self._owed.add(command.id)
+                case Cancel():
+                    pass
+                case _:
+                    assert_never(command)
         if self._lost:
-            return self._await_peer(commands, *self._lost)
-        self._owed.update(command.id for command in commands if not isinstance(command, Show))
+            return self._await_peer(*self._lost)
         try:
             events = self._bus.step(commands, max(until_ns - self._offset_ns, 0))
             for event in events:
                 self._take(event)
         except FaultError as error:
             self._lost = time.monotonic(), str(error)
-            owed, self._owed = sorted(self._owed), set()
-            unknown = (Paid(self._now_ns, reward, "unknown") for reward in owed)
-            return [*unknown, Fault(self._now_ns, str(error))]
+            return [*self._settle_all("unknown"), Fault(self._now_ns, str(error))]
         return events
 
     def _take(self, event: Event) -> None:
         event.time_ns += self._offset_ns
-        if isinstance(event, Onset | Pressed | Reached):
-            if event.time_ns < self._now_ns:
-                raise self._bus.break_off("a stamp earlier than the one before")
-            self._now_ns = event.time_ns
-        elif isinstance(event, Paid):
-            self._owed.discard(event.id)
+        match event:
+            case Onset() | Pressed() | Reached():
+                if event.time_ns < self._now_ns:
+                    raise self._bus.break_off("a stamp earlier than the one before")
+                self._now_ns = event.time_ns
+            case Paid():
+                self._owed.discard(event.id)
+            case Fault() | Note():
+                pass
+            case _:
+                assert_never(event)
 
-    def _await_peer(self, commands: Sequence[Command], since: float, reason: str) -> list[Event]:
-        refused = [Paid(self._now_ns, c.id, "refused") for c in commands if not isinstance(c, Show)]
+    def _settle_all(self, fate: Fate) -> list[Paid]:
+        owed, self._owed = sorted(self._owed), set()
+        return [Paid(self._now_ns, id, fate, reason="The adapter was lost.") for id in owed]
+
+    def _await_peer(self, since: float, reason: str) -> list[Event]:
+        refused = self._settle_all("refused")
         if not self._bus.accept():
             if time.monotonic() - since > self._rejoin_s:
                 raise FaultError(f"{reason} No adapter joined within rejoin_s={self._rejoin_s:g}.")

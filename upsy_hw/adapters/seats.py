@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Sequence
+from contextlib import ExitStack
 from operator import attrgetter
 
 from msgspec.structs import replace
@@ -17,11 +18,11 @@ _RECOVERING = -1
 
 
 class Seats:
-    """The adapters stay their owner's to close."""
-
     def __init__(self, adapters: Sequence[Adapter]) -> None:
         sources = [adapter.source for adapter in adapters]
-        self.source = next((source for source in sources if source.clock == "wall"), sources[0])
+        first = next((source for source in sources if source.clock == "wall"), sources[0])
+        accepts = sorted({kind for source in sources for kind in source.accepts})
+        self.source = replace(first, accepts=tuple(accepts))
         self._adapters = adapters
         self._reached_ns = [0] * len(adapters)
         self._held: list[Event] = []
@@ -30,7 +31,8 @@ class Seats:
         give_up = time.monotonic() + STEP_BUDGET_S
         seats = range(len(self._adapters))
         for seat in seats:
-            if own := [replace(command, seat=0) for command in commands if command.seat == seat]:
+            own = [replace(command, seat=0) for command in commands if command.seat == seat]
+            if own := self._adapters[seat].source.known(own):
                 self._step_seat(seat, own, self._reached_ns[seat])
         while not self._has_news(until_ns) and time.monotonic() < give_up:
             sound = [time_ns for time_ns in self._reached_ns if time_ns != _RECOVERING]
@@ -67,4 +69,6 @@ class Seats:
         return [*held[: len(held) - len(self._held)], Reached(common_ns)]
 
     def close(self) -> None:
-        pass
+        with ExitStack() as stack:
+            for adapter in self._adapters:
+                stack.callback(adapter.close)

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from upsy_hw.model.adapter import Adapter, Channels
 from upsy_hw.model.agent import Agent, Mind, Press
-from upsy_hw.model.events import Command, Event, Note, Onset, Pressed, Reached, Show
+from upsy_hw.model.events import Command, Event, Note, Onset, Pressed, Reached, Reward, Show
 from upsy_hw.model.time import to_ns, to_s
 from upsy_hw.tasks.turns import overrule
 
@@ -17,7 +17,7 @@ class Advised:
     """An adapter on which the adviser's button lights a second before the others.
 
     The advice needs no spare light, so it fits any task on any rig. Every button answers from the
-    start, and latency counts from the start. The adapter stays its owner's to close.
+    start, and latency counts from the start.
     """
 
     def __init__(self, adapter: Adapter, adviser: Agent, channels: Channels) -> None:
@@ -42,7 +42,7 @@ class Advised:
         if shows:
             self._frame, self._onset_told = shows[-1], False
         if commands or self._just_pressed:
-            self._tell_adviser(sum(reward.amount for reward in sent))
+            self._tell_adviser(sum(c.amount for c in sent if isinstance(c, Reward)))
         advice = self._advice() if shows else None
         if advice:
             data = {"frame": self._frame.frame, "button": advice}
@@ -60,7 +60,7 @@ class Advised:
         return events
 
     def close(self) -> None:
-        pass
+        self._adapter.close()
 
     def _tell_adviser(self, reward: float) -> None:
         frame = self._frame

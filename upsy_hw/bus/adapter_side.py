@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from typing import assert_never
 
 import zmq
 
@@ -32,6 +33,7 @@ class AdapterSide:
             channels.panels,
             channels.buttons,
             source.details,
+            source.accepts,
         )
         self._socket.send(encode(hello))
         while not orphaned():
@@ -40,12 +42,17 @@ class AdapterSide:
                 frame = self._socket.recv()
             if frame == messages.PROBE:
                 continue
-            message = messages.decode_from_task(frame)
-            if isinstance(message, messages.Step):
-                seq += 1
-                self._socket.send(encode(messages.Events(seq, _answer(adapter, message, seq))))
-            elif not isinstance(message, messages.Welcome):
-                return
+            message: messages.FromTask = messages.decode_from_task(frame)
+            match message:
+                case messages.Step():
+                    seq += 1
+                    self._socket.send(encode(messages.Events(seq, _answer(adapter, message, seq))))
+                case messages.Welcome():
+                    pass
+                case messages.Refused() | messages.Close():
+                    return
+                case _:
+                    assert_never(message)
 
     def close(self) -> None:
         self._context.destroy()

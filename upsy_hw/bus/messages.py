@@ -21,6 +21,7 @@ class Hello(Message):
     panels: dict[str, int] | None = None
     buttons: tuple[str, ...] | None = None
     details: dict[str, Any] = {}
+    accepts: tuple[str, ...] = ()
 
 
 class Welcome(Message):
@@ -48,8 +49,10 @@ class Close(Message):
     pass
 
 
+FromTask = Welcome | Refused | Step | Close
+
 encode = msgspec.json.Encoder().encode
-decode_from_task = msgspec.json.Decoder(Welcome | Refused | Step | Close).decode
+decode_from_task = msgspec.json.Decoder(FromTask).decode
 decode_from_adapter = msgspec.json.Decoder(Hello | Refused | Events).decode
 MALFORMED = (msgspec.DecodeError, ValueError, RecursionError)
 

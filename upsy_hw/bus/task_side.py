@@ -59,13 +59,13 @@ class TaskSide:
         ):
             return False
         self._peer, self._seq = peer, 0
-        self.source = Source(hello.clock, hello.perception, hello.details)
+        self.source = Source(hello.clock, hello.perception, hello.details, hello.accepts)
         return True
 
     def step(self, commands: Sequence[Command], until_ns: int) -> list[Event]:
         assert self._peer is not None
         self._seq += 1
-        self._send_or_fail(encode(messages.Step(self._seq, list(commands), until_ns)))
+        self._send_or_fail(encode(messages.Step(self._seq, self.source.known(commands), until_ns)))
         silent_at = time.monotonic() + SILENCE_LIMIT_S
         while True:
             with suppress(zmq.Again):

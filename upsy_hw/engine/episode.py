@@ -5,7 +5,7 @@ from typing import Any
 
 from upsy_hw.engine.stage import EpisodeStage, TaskContext, Waiting
 from upsy_hw.model.errors import FaultError, task_fault
-from upsy_hw.model.events import Command, Onset, Pressed, Reached, Show
+from upsy_hw.model.events import Onset, Pressed, Reached, Show, TaskCommand
 from upsy_hw.model.record import ItemEnded, ItemStarted, Status
 from upsy_hw.model.task import Answer
 
@@ -45,10 +45,10 @@ class Episode:
         self._latency_sum_ns = self._latencies = 0
         self.done = self._cut_off = False
 
-    def start(self) -> list[Command]:
+    def start(self) -> list[TaskCommand]:
         return self._resume(None)
 
-    def step(self, event: Onset | Pressed | Reached) -> list[Command]:
+    def step(self, event: Onset | Pressed | Reached) -> list[TaskCommand]:
         if event.time_ns > self._stage.now_ns:
             self._stage.now_ns = event.time_ns
             self._steps_now = 0
@@ -110,7 +110,7 @@ class Episode:
             cut_off=self._cut_off,
         )
 
-    def _pressed(self, press: Pressed) -> list[Command]:
+    def _pressed(self, press: Pressed) -> list[TaskCommand]:
         seat, waiting = self._seats[press.seat], self._waiting
         if seat.onset_ns is None:
             return []  # It was made before the frame could be seen, so it is no answer to it.
@@ -130,7 +130,7 @@ class Episode:
             Answer(press.button, self._stage.time_s, latency_s, was_lit, press.seat)
         )
 
-    def _resume(self, answer: Answer | None) -> list[Command]:
+    def _resume(self, answer: Answer | None) -> list[TaskCommand]:
         self._steps_now += 1
         try:
             if self._steps_now > MAX_STEPS_AT_ONE_INSTANT:

@@ -4,42 +4,134 @@ import math
 from collections.abc import Sequence
 
 from upsy_hw.engine.control import Control
-from upsy_hw.model.events import Reward
+from upsy_hw.model.events import Giver, Paid, Reward, alert
+from upsy_hw.model.rig import MAX_PENALTY, Rig
+
+_ROUNDING = 1e-9
+
+
+def deliverable(amount: float, rig: Rig | None, had: float = 0.0) -> float:
+    """The amount in the rig's whole steps, within what its cap leaves after `had`."""
+    if rig is None:
+        return amount
+    cap = rig.dispenser.max_reward if amount > 0 else rig.max_penalty
+    room = max(math.floor((cap - had) / rig.reward_step + _ROUNDING), 0)
+    steps = math.floor(min(abs(amount) / rig.reward_step + 0.5, room))
+    return math.copysign(steps * rig.reward_step, amount)
 
 
 class RewardGate:
-    """Rounds a reward to the rig's steps, holds it against the welfare limits, and logs it."""
+    """Fits a reward to its rig, holds it against the welfare limits, and logs it.
 
-    def __init__(self, control: Control, steps: Sequence[float | None]) -> None:
-        """`steps` has each seat's smallest reward, or None where amounts are exact."""
+    A cap is on a sum, or a loop would get round it: on the rewards of one instant, and on the
+    penalties of one item with no press between them.
+    """
+
+    def __init__(self, control: Control, rigs: Sequence[Rig | None]) -> None:
+        """`rigs` has each seat's, or None where amounts are exact."""
         self._control = control
-        self._steps = steps
+        self._rigs = rigs
         self._next_id = 0
-        self._warned = False
+        self._instant_ns = 0
+        self._rewards_now: dict[int, float] = {}
+        self._penalties: dict[int, float] = {}
+        self._warned: set[str] = set()
+
+    def renew_caps(self) -> None:
+        """Call at each press, and at an item's start."""
+        if self._rewards_now or self._penalties:
+            self._rewards_now, self._penalties = {}, {}
 
     def admit(self, asked: Reward, time_ns: int) -> Reward | None:
-        amount = self._round(asked, time_ns)
+        """A task's reward as it is to be sent. One that a limit forbids ends the session."""
+        control, seat = self._control, asked.seat
+        amount = self._fit(asked, time_ns)
         if not amount:
             return None
-        for supervisor in self._control.supervisors:
-            if reason := supervisor.forbids(amount, asked.seat):
-                self._control.end("welfare", reason)
-                return None
-        reward = Reward(self._next_id, amount, asked.seat)
+        if control.halted or control.paused:
+            self._refuse(self._enter(amount, seat, "task"), time_ns, self._interruption())
+        elif control.supervisors and (reason := self._forbidden(amount, seat)):
+            control.finish("welfare", reason)
+        else:
+            return self._enter(amount, seat, "task")
+        return None
+
+    def admit_operators(self, asked: float, time_ns: int, source_is_up: bool) -> Reward | None:
+        """An operator's reward is always logged, so that a refusal shows. The session goes on."""
+        rig = self._rigs[0]
+        amount = deliverable(asked, rig)
+        if self._control.ending:
+            reason: str | None = self._interruption()
+        elif not source_is_up:
+            reason = "The link to the rig is down."
+        elif rig and asked > rig.dispenser.max_reward:
+            amount, reason = asked, f"The rig's max_reward is {rig.dispenser.max_reward:g}."
+        elif rig and not amount:
+            amount, reason = asked, f"The rig's smallest reward is {rig.reward_step:g}."
+        else:
+            reason = self._forbidden(amount, 0)
+        reward = self._enter(amount, 0, "operator")
+        if not reason:
+            return reward
+        self._refuse(reward, time_ns, reason)
+        return None
+
+    def _enter(self, amount: float, seat: int, by: Giver) -> Reward:
+        reward = Reward(self._next_id, amount, seat, by)
         self._next_id += 1
         self._control.log(reward)
         return reward
 
-    def _round(self, asked: Reward, time_ns: int) -> float:
-        step = self._steps[asked.seat]
-        if step is None:
+    def _refuse(self, reward: Reward, time_ns: int, reason: str) -> None:
+        self._control.log(Paid(time_ns, reward.id, "refused", reward.seat, reason=reason))
+
+    def _interruption(self) -> str:
+        return f"The session was {'ended' if self._control.ending else 'paused'}."
+
+    def _forbidden(self, amount: float, seat: int) -> str | None:
+        reasons = (supervisor.forbids(amount, seat) for supervisor in self._control.supervisors)
+        return next(filter(None, reasons), None)
+
+    def _fit(self, asked: Reward, time_ns: int) -> float:
+        rig = self._rigs[asked.seat]
+        if rig is None and asked.amount > 0:
             return asked.amount
-        amount = math.copysign(math.floor(abs(asked.amount) / step + 0.5) * step, asked.amount)
-        if not self._warned and not math.isclose(amount, asked.amount):
-            self._warned = True
-            self._control.warn(
-                time_ns,
-                f"Rewards were rounded to the rig's step of {step:g}: "
-                f"the first such, {asked.amount:g}, became {amount + 0:g}.",
+        if time_ns != self._instant_ns:
+            self._instant_ns, self._rewards_now = time_ns, {}
+        sums = self._rewards_now if asked.amount > 0 else self._penalties
+        had = sums.get(asked.seat, 0.0)
+        amount = deliverable(asked.amount, rig, had) if rig or had < MAX_PENALTY else 0.0
+        sums[asked.seat] = had + abs(amount)
+        if math.isclose(amount, asked.amount):
+            return amount
+        if rig and abs(amount - asked.amount) <= rig.reward_step / 2 + _ROUNDING:
+            text = (
+                f"Rewards were rounded to the rig's step of {rig.reward_step:g}: "
+                f"the first such, {asked.amount:g}, became {amount + 0:g}."
             )
+            self._warn_once("rounding", time_ns, text)
+        else:
+            self._tell_of_cap(asked, had, time_ns)
         return amount
+
+    def _tell_of_cap(self, asked: Reward, had: float, time_ns: int) -> None:
+        rig, total = self._rigs[asked.seat], had + abs(asked.amount)
+        if rig and asked.amount > 0:
+            key, cap = "max_reward", rig.dispenser.max_reward
+            excess = f"a reward of {total:g} at once, where 1 is the rig's ordinary reward"
+        else:
+            key, cap = "max_penalty", rig.max_penalty if rig else MAX_PENALTY
+            excess = f"penalties of {total:g} with no press between them"
+        text = (
+            f"The task asked for {excess}. Whatever passes {cap:g} is left out. "
+            f"Mend the task, or raise {key} in the rig file."
+        )
+        if self._warn_once(key, time_ns, text):
+            self._control.log(alert(time_ns, text, seat=asked.seat))
+
+    def _warn_once(self, kind: str, time_ns: int, text: str) -> bool:
+        if kind in self._warned:
+            return False
+        self._warned.add(kind)
+        self._control.warn(time_ns, text)
+        return True

@@ -49,7 +49,7 @@ class Loop:
             self._runner.rest(0)
             for index in count():
                 if ending := control.ending or self._length_reached() or self._give(index):
-                    control.end(ending)
+                    control.finish(ending)
                     break
         except FaultError as error:
             self._runner.fail(error)
@@ -110,8 +110,7 @@ class Loop:
 
     def _close(self) -> None:
         control = self._control
-        for runner in self._runners:
-            runner.write_off()
+        self._runner.close()  # The others have rested, so they owe nothing.
         indicators = self._procedure.indicators()
         if control.warnings:
             indicators = indicators | {"warnings": control.warnings}

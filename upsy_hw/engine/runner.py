@@ -3,26 +3,50 @@
 import time
 from collections import deque
 from collections.abc import Iterable
-from typing import Any
+from contextlib import suppress
+from typing import Any, assert_never
 
+from upsy_hw.engine.chatter import ChatterWatch
 from upsy_hw.engine.control import Control
+from upsy_hw.engine.deliveries import Deliveries
 from upsy_hw.engine.episode import Episode
 from upsy_hw.engine.gate import RewardGate
 from upsy_hw.engine.stage import TaskContext
 from upsy_hw.model.adapter import Adapter
 from upsy_hw.model.errors import FaultError
-from upsy_hw.model.events import Command, Fault, Note, Onset, Paid, Pressed, Reached, Reward, Show
+from upsy_hw.model.events import (
+    Command,
+    Event,
+    Fault,
+    Note,
+    Onset,
+    Paid,
+    Pressed,
+    Reached,
+    Reward,
+    Show,
+    TaskCommand,
+)
 from upsy_hw.model.record import ItemEnded, ItemStarted, Status
 from upsy_hw.model.time import to_ns, to_s
 
 DELIVERY_LIMIT_NS = to_ns(120)
-"""How long a gap is stretched for a reward to be reported, before its fate is `unknown`."""
+"""How long a gap is stretched for a reward, before that is cancelled."""
+CANCEL_LIMIT_NS = to_ns(1)
+"""How long a cancelled reward's fate is waited for, before that is `unknown`."""
+_STALL_LIMIT_S = 3.0
+"""The same on the computer's clock, since a source's stands still while it is down."""
 _GLANCE_NS = to_ns(0.05)
 
 
 class EpisodeRunner:
     def __init__(
-        self, adapter: Adapter, context: TaskContext, control: Control, gate: RewardGate
+        self,
+        adapter: Adapter,
+        context: TaskContext,
+        control: Control,
+        gate: RewardGate,
+        chatter: ChatterWatch | None = None,
     ) -> None:
         self.now_ns = 0
         """The latest time that the source has spoken for."""
@@ -31,19 +55,21 @@ class EpisodeRunner:
         self._context = context
         self._control = control
         self._gate = gate
+        self._chatter = chatter
+        self._deliveries = Deliveries(control, "cancel" in adapter.source.accepts)
+        self._rewards_take_time = self._deliveries.can_cancel or adapter.source.clock == "wall"
         self._outbox: list[Command] = []
         self._inbox: deque[Onset | Pressed | Reached | Fault] = deque()
-        self._owed: dict[int, Reward] = {}
-        self._recovering = False
+        self._recovering = self._in_step = False
         self._rewards = 0.0
-        self._next_frame = 0
-        self._item = 0
+        self._rewarded_ns = self._next_frame = self._item = 0
 
     def play(self, index: int, content: Any, time_limit_ns: int) -> ItemEnded:
         """One episode. A fault that ends the session comes back as a void item."""
         started = ItemStarted(self.now_ns, index, content, time_limit_ns, self._next_frame)
         self._control.log(started)
         self._item, self._rewards = index, 0.0
+        self._gate.renew_caps()
         episode = Episode(self._context, started)
         try:
             outcome = episode.outcome(self._run(episode))
@@ -54,33 +80,38 @@ class EpisodeRunner:
         return outcome
 
     def rest(self, until_ns: int) -> None:
-        """Go dark until then, and on while the source recovers or the session is paused."""
-        control = self._control
+        """Go dark until then, and on until the rewards are given and an item can be."""
+        control, owed = self._control, self._deliveries.owed
         seats = range(self._context.needs.seats)
         self._send([Show(self._next_frame + seat, self._item, seat=seat) for seat in seats])
         while True:
-            caught_up = self._pass_time(self.now_ns if control.ending else until_ns)
-            if control.ending:
+            caught_up = self._pass_time(self.now_ns if control.ending and not owed else until_ns)
+            if control.ending and (control.halted or self._recovering or not owed):
+                self._withdraw_rewards("The session was ended.")
                 break
             if caught_up and self.now_ns >= until_ns:
-                if not control.paused:
+                if owed and self.now_ns >= self._rewarded_ns + DELIVERY_LIMIT_NS:
+                    self._withdraw_rewards(f"It took over {to_s(DELIVERY_LIMIT_NS):g} s.")
+                if not (owed or self._recovering or self._is_held()):
                     break
-                if self._adapter.source.clock != "wall":
+                if control.paused and self._adapter.source.clock != "wall":
                     time.sleep(to_s(_GLANCE_NS))  # A clock that jumps would race through a pause.
                 until_ns = self.now_ns + _GLANCE_NS
-        if self._owed:
-            self._await_deliveries()
         control.log(Reached(self.now_ns))
 
     def fail(self, error: FaultError) -> None:
         self._control.end("fault", str(error))
         self._control.log(Fault(self.now_ns, str(error), fatal=True))
 
-    def write_off(self) -> None:
-        """Record that nobody knows what became of the rewards still unreported."""
-        for reward in self._owed.values():
-            self._control.log(Paid(self.now_ns, reward.id, "unknown", reward.seat))
-        self._owed.clear()
+    def close(self) -> None:
+        """Leave no reward running, and none without a fate, however the session ended."""
+        self._inbox.clear()
+        self._outbox = [command for command in self._outbox if not isinstance(command, Show)]
+        with suppress(FaultError):  # The record has the fault that ended the session.
+            self._withdraw_rewards("The session was ended.")
+
+    def _is_held(self) -> bool:
+        return self._control.paused or (self._chatter is not None and self._chatter.blocks_task)
 
     def _run(self, episode: Episode) -> Status | None:
         control, inbox = self._control, self._inbox
@@ -88,82 +119,138 @@ class EpisodeRunner:
         while not episode.done:
             if not inbox:
                 if control.ending:
-                    return "stopped"
-                if control.paused:
+                    return "void" if control.ending == "fault" else "stopped"
+                if self._is_held():
                     return "void"
                 self._exchange(episode.deadline_ns)
                 continue
             event, deadline_ns = inbox[0], episode.deadline_ns
-            if isinstance(event, Fault):
-                self._log_fault(event)
-                inbox.popleft()
-                return "void"
-            if isinstance(event, Reached) and event.time_ns <= deadline_ns:
-                inbox.popleft()
-                if event.time_ns < deadline_ns:
-                    continue
-            elif event.time_ns > deadline_ns:
-                event = Reached(deadline_ns)  # The later event stays, for what follows.
-            else:
-                inbox.popleft()
+            match event:
+                case Onset() | Pressed() | Reached() if event.time_ns > deadline_ns:
+                    event = Reached(deadline_ns)  # The later event stays, for what follows.
+                case Onset():
+                    inbox.popleft()
+                case Pressed():
+                    inbox.popleft()
+                    self._gate.renew_caps()
+                case Reached():
+                    if inbox.popleft().time_ns < deadline_ns:
+                        continue
+                case Fault():
+                    inbox.popleft()
+                    self._take_fault(event)
+                    return "void"
+                case _:
+                    assert_never(event)
             control.log(event)
             if commands := episode.step(event):
                 self._send(commands)
         self.faults_in_a_row = 0
         return None
 
-    def _send(self, commands: Iterable[Command]) -> None:
+    def _send(self, commands: Iterable[TaskCommand]) -> None:
         for command in commands:
-            if isinstance(command, Show):
-                self._next_frame = command.frame + 1
-                self._control.log(command)
-                self._outbox.append(command)
-            elif reward := self._gate.admit(command, self.now_ns):
-                self._owed[reward.id] = reward
-                self._rewards += reward.amount if reward.seat == 0 else 0
-                self._outbox.append(reward)
+            match command:
+                case Show():
+                    self._next_frame = command.frame + 1
+                    self._control.log(command)
+                    self._outbox.append(command)
+                case Reward():
+                    self._queue(self._gate.admit(command, self.now_ns))
+                case _:
+                    assert_never(command)
+
+    def _send_operators_reward(self, amount: float) -> None:
+        self._cancel_if_asked()  # A pause that came just before this is not meant for it.
+        is_up = not self._recovering and not any(isinstance(e, Fault) for e in self._inbox)
+        self._queue(self._gate.admit_operators(amount, self.now_ns, is_up))
+
+    def _queue(self, reward: Reward | None) -> None:
+        if reward:
+            self._deliveries.owed[reward.id], self._rewarded_ns = reward, self.now_ns
+            self._rewards += reward.amount if reward.seat == 0 else 0
+            self._outbox.append(reward)
 
     def _exchange(self, until_ns: int) -> None:
-        commands, self._outbox = self._outbox, []
-        for event in self._adapter.step(commands, until_ns):
-            if isinstance(event, Paid):
-                self._owed.pop(event.id, None)
-                self._control.log(event)
-            elif isinstance(event, Note):
-                self._control.log(event)
-            else:
-                self._inbox.append(event)
-                if event.time_ns > self.now_ns:
-                    self.now_ns = event.time_ns
-        if self._control.supervisors:
-            self._control.consult(self.now_ns, lambda amount: self._send([Reward(0, amount)]))
+        control = self._control
+        if control.cancel_reason:
+            self._cancel_if_asked()
+        if self._rewards_take_time and self._deliveries.owed:
+            until_ns = min(until_ns, self.now_ns + _GLANCE_NS)  # So that a stop is soon heard.
+        commands, self._outbox, self._in_step = self._outbox, [], True
+        events = self._adapter.step(commands, until_ns)
+        self._in_step = False
+        self._receive(events)
+        if control.supervisors:
+            control.consult(self.now_ns, self._send_operators_reward)
+
+    def _receive(self, events: Iterable[Event]) -> None:
+        chatter = self._chatter
+        for event in events:
+            match event:
+                case Onset() | Reached() | Fault():
+                    self._inbox.append(event)
+                case Pressed():
+                    if not (chatter and chatter.sets_aside(event)):
+                        self._inbox.append(event)
+                case Paid():
+                    self._deliveries.settle(event)
+                    continue
+                case Note():
+                    self._control.log(event)
+                    continue
+                case _:
+                    assert_never(event)
+            if event.time_ns > self.now_ns:
+                self.now_ns = event.time_ns
+        if chatter:
+            chatter.pass_time(self.now_ns)
 
     def _pass_time(self, until_ns: int) -> bool:
         """One step outside an episode. True if the source is sound and has no more to tell."""
         self._exchange(until_ns)
-        event = None
+        caught_up = False
         while self._inbox:
-            event = self._inbox.popleft()
-            if isinstance(event, Fault):
-                self._log_fault(event)
-            elif not isinstance(event, Reached):
-                self._control.log(event)
-        caught_up = isinstance(event, Reached)
-        self._recovering &= not caught_up
+            match event := self._inbox.popleft():
+                case Reached():
+                    caught_up, self._recovering = True, False
+                case Onset() | Pressed():
+                    caught_up = False
+                    self._control.log(event)
+                case Fault():
+                    caught_up = False
+                    self._take_fault(event)
+                case _:
+                    assert_never(event)
         return caught_up
 
-    def _await_deliveries(self) -> None:
-        """No item starts while a reward is still being given for the last."""
-        give_up_ns = self.now_ns + DELIVERY_LIMIT_NS
-        while True:
-            caught_up = self._pass_time(self.now_ns + _GLANCE_NS)
-            settled = caught_up and (not self._owed or self.now_ns >= give_up_ns)
-            if settled or (self._control.ending and self._recovering):
-                return self.write_off()
-
-    def _log_fault(self, fault: Fault) -> None:
+    def _take_fault(self, fault: Fault) -> None:
         if fault.fatal:
             raise FaultError(fault.reason)
         self._recovering = True
         self.faults_in_a_row += 1
         self._control.log(fault)
+        self._cancel(fault.reason)
+
+    def _cancel_if_asked(self) -> None:
+        if reason := self._control.cancel_reason:
+            self._control.cancel_reason = ""
+            self._cancel(reason)
+
+    def _cancel(self, reason: str) -> None:
+        self._outbox = self._deliveries.cancel(self._outbox, self.now_ns, reason)
+
+    def _withdraw_rewards(self, reason: str) -> None:
+        """Cancel the rewards on their way, and wait briefly to hear how much of each was given."""
+        deliveries = self._deliveries
+        self._cancel(reason)
+        ids = list(deliveries.owed)
+        give_up_ns, give_up_s = self.now_ns + CANCEL_LIMIT_NS, time.monotonic() + _STALL_LIMIT_S
+        try:
+            # An adapter whose step was broken off cannot be asked again.
+            while deliveries.can_cancel and not self._in_step and deliveries.owed.keys() & ids:
+                self._pass_time(self.now_ns + _GLANCE_NS)
+                if self.now_ns >= give_up_ns or time.monotonic() >= give_up_s:
+                    break
+        finally:
+            deliveries.write_off(ids, self.now_ns)

@@ -9,7 +9,7 @@ from typing import Any, cast
 from msgspec import Struct
 
 from upsy_hw.model.errors import unknown
-from upsy_hw.model.events import Command, Lights, Reward, Show
+from upsy_hw.model.events import Lights, Reward, Show, TaskCommand
 from upsy_hw.model.task import Answer, Needs, Score, TaskClass, stream
 from upsy_hw.model.time import NS_PER_S
 
@@ -54,7 +54,7 @@ class EpisodeStage:
 
     def __init__(self, context: TaskContext, index: int, start_ns: int, first_frame: int) -> None:
         self.score: Score = 0.0
-        self.commands: list[Command] = []
+        self.commands: list[TaskCommand] = []
         self.start_ns = self.now_ns = start_ns
         self.next_frame = first_frame
         self._context = context
@@ -98,7 +98,7 @@ class EpisodeStage:
             self._command(Reward(0, float(amount), seat))  # The gate gives it its id.
         return _AT_ONCE
 
-    def _command(self, command: Command) -> None:
+    def _command(self, command: TaskCommand) -> None:
         if not 0 <= command.seat < self._context.needs.seats:
             raise ValueError(f"seat {command.seat} is not in the task's Needs")
         if len(self.commands) == MAX_COMMANDS_AT_ONCE:

@@ -1,13 +1,13 @@
 """An adapter makes observations physical or simulated, and stamps what the subject does."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal, Protocol
 
 from msgspec import Struct
 
 from upsy_hw.model.agent import Agent
-from upsy_hw.model.events import Command, Event, Lights, Show
+from upsy_hw.model.events import Cancel, Command, Event, Lights, Show
 from upsy_hw.model.rig import Rig
 
 STEP_BUDGET_S = 0.2
@@ -34,6 +34,12 @@ class Source(Struct, frozen=True):
     clock: Literal["virtual", "simulated", "wall"]
     perception: Literal["symbols", "pixels", "senses"]
     details: dict[str, Any] = {}
+    accepts: tuple[str, ...] = ()
+    """The commands that it knows beyond `show` and `reward`: so far there is `cancel`."""
+
+    def known(self, commands: Iterable[Command]) -> list[Command]:
+        """Those of the commands that this source may be sent."""
+        return [c for c in commands if not isinstance(c, Cancel) or "cancel" in self.accepts]
 
 
 class Setup(Struct, frozen=True, kw_only=True):
@@ -65,4 +71,4 @@ class Adapter(Protocol):
         """
 
     def close(self) -> None:
-        """Turn everything off and let go of it."""
+        """Turn everything off and let go of it. An adapter that wraps others closes them."""

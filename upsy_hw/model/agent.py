@@ -21,6 +21,11 @@ class Observation(Struct, frozen=True):
     item: int = 0
 
 
+def is_between_items(panels: Mapping[str, Lights], lit: Collection[str]) -> bool:
+    """How a subject, who is not told the item, knows a gap: nothing at all is presented."""
+    return not lit and not any(map(any, panels.values()))
+
+
 class Press(Struct, frozen=True):
     """Press `button`, `after_s` from the observation, unless a later answer replaces this."""
 
@@ -52,19 +57,19 @@ class Mind:
         reward: float = 0.0,
         item: int | None = None,
     ) -> None:
-        """Hand over a whole frame. A body that is not told the item counts the dark gaps."""
+        """Hand over a whole frame. A body that is not told the item counts the gaps."""
         if item is None:
-            item = self._count_gaps(dark=not lit and not any(map(any, panels.values())))
+            item = self._count_gaps(is_between_items(panels, lit))
         try:
             answer = self._agent.act(Observation(time_ns / NS_PER_S, panels, lit, reward, item))
         except (Exception, SystemExit) as error:
             raise self._blame(f"raised {describe(error)}. Fix its act method.") from error
         self.pending = None if answer is None else self._schedule(answer, time_ns)
 
-    def _count_gaps(self, dark: bool) -> int:
-        if self._in_gap and not dark:
+    def _count_gaps(self, in_gap: bool) -> int:
+        if self._in_gap and not in_gap:
             self._item += 1
-        self._in_gap = dark
+        self._in_gap = in_gap
         return max(self._item, 0)
 
     def _schedule(self, answer: object, time_ns: int) -> tuple[int, str]:

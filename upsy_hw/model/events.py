@@ -10,6 +10,8 @@ from msgspec import Struct
 
 Lights = tuple[int, ...]
 """A panel's lights, row by row: 1 is on."""
+Giver = Literal["task", "operator"]
+Fate = Literal["paid", "refused", "jammed", "unknown"]
 
 
 def _snake_case(name: str) -> str:
@@ -35,6 +37,16 @@ class Reward(Message):
 
     id: int
     amount: float
+    seat: int = 0
+    by: Giver = "task"
+
+
+class Cancel(Message):
+    """End every reward and penalty that has no `Paid` yet, at once. Each still gets its `Paid`.
+
+    Only an adapter whose `Source.accepts` has "cancel" is sent one.
+    """
+
     seat: int = 0
 
 
@@ -67,10 +79,12 @@ class Paid(Message):
 
     time_ns: int
     id: int
-    fate: Literal["paid", "refused", "jammed", "unknown"]
+    fate: Fate
     seat: int = 0
     given: float = 0.0
-    """Of a `refused` reward, the part that came out before it was cut short."""
+    """Of a `refused` or `jammed` reward, the part of its amount that did come out."""
+    reason: str = ""
+    """Why it was not given whole, if that is known."""
 
 
 class Fault(Message):
@@ -83,10 +97,7 @@ class Fault(Message):
 
 
 class Note(Message):
-    """Something for the record that the task ignores, such as a sync pulse.
-
-    The topic `alert` asks for an operator's attention, and its data has a `text`.
-    """
+    """Something for the record that the task ignores, such as a sync pulse or an `alert`."""
 
     time_ns: int
     topic: str
@@ -94,5 +105,15 @@ class Note(Message):
     seat: int = 0
 
 
-Command = Show | Reward
+TaskCommand = Show | Reward
+Command = TaskCommand | Cancel
 Event = Onset | Pressed | Reached | Paid | Fault | Note
+
+
+def alert(time_ns: int, text: str, about: str | None = None, seat: int = 0) -> Note:
+    """Asks for an operator's attention. One that says what it is `about` can be cleared."""
+    return Note(time_ns, "alert", {"text": text} | ({"about": about} if about else {}), seat)
+
+
+def alert_cleared(time_ns: int, text: str, about: str, seat: int = 0) -> Note:
+    return Note(time_ns, "alert_cleared", {"text": text, "about": about}, seat)

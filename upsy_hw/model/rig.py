@@ -23,6 +23,11 @@ GapMs = Annotated[float, Meta(ge=5, le=30_000)]
 PerMinute = Annotated[int, Meta(ge=1, le=60_000)]
 Pin = str | int
 """As printed on the board: "D7" or 7, and "A0". A 74HC595 chain's outputs are "Q0", "Q1", ..."""
+Cap = Annotated[float, Meta(ge=1, le=100_000)]
+
+MAX_REWARD = MAX_PENALTY = 10.0
+MAX_PRESSES_PER_S = 15.0
+"""Above any subject's steady rate: licking, the fastest, is about 10 a second."""
 
 
 class Part(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -87,6 +92,8 @@ class Button(Input, frozen=True, kw_only=True):
     position_mm: Position
     diameter_mm: Length = 24
     lamp: Pin | None = None
+    max_presses_per_s: Annotated[float, Meta(ge=1, le=1000)] = MAX_PRESSES_PER_S
+    """A switch that keeps closing faster than this is chattering."""
 
 
 class Pulser(Part, frozen=True, kw_only=True):
@@ -132,6 +139,8 @@ class Calibration(Part, frozen=True, kw_only=True):
 class Dispenser(Pulser, frozen=True, kw_only=True):
     kind: Literal["valve", "hopper", "pellet"] = "valve"
     pulses_per_reward: Count = 1
+    max_reward: Cap = MAX_REWARD
+    """The most that is given at once, where an ordinary reward is 1."""
     drop_sensor: str | None = None
     calibration: Calibration | None = None
 
@@ -156,6 +165,8 @@ class Rig(Part, frozen=True, kw_only=True):
     description: str = ""
     penalty: str | None = None
     """The output that gives a negative reward."""
+    max_penalty: Cap = MAX_PENALTY
+    """The most that an item's penalties add up to with no press between them."""
     chamber: Chamber
     board: Board | None = None
     chain: Chain | None = None

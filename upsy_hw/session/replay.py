@@ -13,7 +13,7 @@ from upsy_hw.engine.episode import Episode
 from upsy_hw.engine.stage import TaskContext
 from upsy_hw.lab.training.shaping import SHAPING
 from upsy_hw.model.errors import FaultError, InputError
-from upsy_hw.model.events import Command, Onset, Pressed, Reached, Show
+from upsy_hw.model.events import Onset, Pressed, Reached, Show, TaskCommand
 from upsy_hw.model.record import Entry, ItemEnded, ItemStarted
 from upsy_hw.model.task import TaskClass
 from upsy_hw.records.folder import Record
@@ -121,7 +121,7 @@ class _Rerun:
                 raise _MismatchError(f"the log has {name} {was}, but the actions give {now}")
 
     def _advance(self, event: Onset | Pressed | Reached | None) -> None:
-        commands: Iterable[Command] = ()
+        commands: Iterable[TaskCommand] = ()
         try:
             commands = self._episode.step(event) if event else self._episode.start()
         except FaultError as error:

@@ -81,7 +81,9 @@ def _connect(plan: SessionPlan, stack: ExitStack) -> tuple[list[Adapter], list[I
 def _loop(plan: SessionPlan, connected: Sequence[Adapter], control: Control) -> Loop:
     if len(plan.seats) > 1:
         connected = [Seats(connected)]
-    gate = RewardGate(control, [seat.reward_step for seat in plan.seats])
+    gate = RewardGate(
+        control, [seat.rig_file.rig if seat.rig_file else None for seat in plan.seats]
+    )
     runners = [EpisodeRunner(adapter, plan.context, control, gate) for adapter in connected]
     length = Length(
         plan.items,

@@ -9,11 +9,10 @@ from upsy_hw.adapters.direct import DirectAdapter
 from upsy_hw.agents import make_agent
 from upsy_hw.config.options import Options
 from upsy_hw.config.settings import configure
-from upsy_hw.engine.control import Control
 from upsy_hw.engine.episode import Episode
-from upsy_hw.engine.gate import RewardGate
+from upsy_hw.engine.gate import deliverable
 from upsy_hw.engine.stage import TaskContext
-from upsy_hw.model.events import Command, Lights, Onset, Pressed, Reached, Show
+from upsy_hw.model.events import Lights, Onset, Pressed, Reached, Show, TaskCommand
 from upsy_hw.model.record import ItemStarted
 from upsy_hw.model.task import stream
 from upsy_hw.model.time import to_ns
@@ -40,8 +39,7 @@ class EpisodeStepper:
         self.channels = seats[0].channels
         self.rig = seats[0].rig_file.rig if seats[0].rig_file else None
         self.limit_ns = to_ns(options.time_limit_s or self._task.default_time_limit_s)
-        steps = [seat.reward_step for seat in seats]
-        self._gate = RewardGate(Control(lambda entry: None, ()), steps)
+        self._rigs = [seat.rig_file.rig if seat.rig_file else None for seat in seats]
 
     def begin(self, seed: int, index: int) -> None:
         self.now_ns = 0
@@ -50,7 +48,7 @@ class EpisodeStepper:
         self.timed_out = False
         self._reward = 0.0
         self._partner = None
-        self._for_partner: list[Command] = []
+        self._for_partner: list[TaskCommand] = []
         if len(self._seats) > 1:
             agent = make_agent(self._partner_spec, self._task, seed + index, 1)
             self._partner = DirectAdapter(agent, self._seats[1].channels)
@@ -93,14 +91,15 @@ class EpisodeStepper:
         last = self._partner.step(commands, until_ns)[-1]
         return structs.replace(last, seat=1) if isinstance(last, Pressed) else Reached(until_ns)
 
-    def _carry_out(self, commands: list[Command]) -> bool:
+    def _carry_out(self, commands: list[TaskCommand]) -> bool:
         changed = False
-        for asked in commands:
-            command = asked if isinstance(asked, Show) else self._gate.admit(asked, self.now_ns)
-            if command is None:
-                continue
+        for command in commands:
             if isinstance(command, Show):
                 self._episode.step(Onset(self.now_ns, command.frame, seat=command.seat))
+            else:
+                command.amount = deliverable(command.amount, self._rigs[command.seat])
+                if not command.amount:
+                    continue
             if command.seat:
                 self._for_partner.append(command)
                 continue

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterator, Sequence
 from queue import Empty
+from typing import assert_never
 
 from aiohttp.web import WebSocketResponse
 
@@ -10,7 +11,19 @@ from upsy_hw.adapters.browser.link import Arrival, PageLink, Report
 from upsy_hw.adapters.browser.web import wall_of
 from upsy_hw.adapters.interfaces import Page
 from upsy_hw.model.adapter import STEP_BUDGET_S, Source
-from upsy_hw.model.events import Command, Event, Fault, Note, Onset, Paid, Pressed, Reached, Show
+from upsy_hw.model.events import (
+    Cancel,
+    Command,
+    Event,
+    Fault,
+    Note,
+    Onset,
+    Paid,
+    Pressed,
+    Reached,
+    Reward,
+    Show,
+)
 from upsy_hw.model.rig import Rig
 from upsy_hw.model.time import to_ns
 
@@ -59,16 +72,21 @@ class Browser:
         self._link.close()
 
     def _carry_out(self, command: Command) -> Iterator[Event]:
-        if isinstance(command, Show):
-            self._frame = command
-            self._unseen.add(command.frame)
-            if self._present:
-                self._send_frame()
-        elif self._present:
-            self._unpaid.add(command.id)
-            self._send("reward", id=command.id, amount=command.amount)
-        else:
-            yield Paid(self._now_ns, command.id, "refused")
+        match command:
+            case Show():
+                self._frame = command
+                self._unseen.add(command.frame)
+                if self._present:
+                    self._send_frame()
+            case Reward() if self._present:
+                self._unpaid.add(command.id)
+                self._send("reward", id=command.id, amount=command.amount)
+            case Reward():
+                yield Paid(self._now_ns, command.id, "refused", reason="No page is open.")
+            case Cancel():
+                pass  # The page's reward is a sign, which it gives at once.
+            case _:
+                assert_never(command)
 
     def _hear(self, arrival: Arrival) -> Iterator[Event]:
         page, host_ns, report = arrival

@@ -6,14 +6,15 @@ from collections.abc import Iterator, Sequence
 from msgspec.structs import replace
 
 from upsy_hw.model.adapter import Adapter
-from upsy_hw.model.events import Command, Event, Fault, Note, Paid, Reached, Reward
+from upsy_hw.model.events import Command, Event, Fault, Note, Paid, Reached, Show
 
 
 class Dispensing:
     """The page's clock is the session's. The board's reports take the page's latest stamp."""
 
     def __init__(self, page: Adapter, board: Adapter) -> None:
-        self.source = replace(page.source, details={"dispenser": board.source.details})
+        details = {"dispenser": board.source.details}
+        self.source = replace(page.source, details=details, accepts=board.source.accepts)
         self._page = page
         self._board = board
         self._now_ns = self._board_ns = 0
@@ -21,7 +22,7 @@ class Dispensing:
         self._board_is_up = False
 
     def step(self, commands: Sequence[Command], until_ns: int) -> Sequence[Event]:
-        events = list(self._serve_board([c for c in commands if isinstance(c, Reward)]))
+        events = list(self._serve_board([c for c in commands if not isinstance(c, Show)]))
         faults = [event for event in events if isinstance(event, Fault)]
         for event in self._page.step(commands, until_ns):
             self._now_ns = event.time_ns
@@ -36,10 +37,10 @@ class Dispensing:
         finally:
             self._page.close()
 
-    def _serve_board(self, rewards: list[Reward]) -> Iterator[Event]:
+    def _serve_board(self, commands: list[Command]) -> Iterator[Event]:
         """Asks only for the time that has passed already, so that the page is not kept waiting."""
         passed_ns = time.monotonic_ns() - (self._asked_ns or time.monotonic_ns())
-        events = self._board.step(rewards, self._board_ns + max(passed_ns, 0))
+        events = self._board.step(commands, self._board_ns + max(passed_ns, 0))
         self._asked_ns = time.monotonic_ns()
         for event in events:
             self._board_ns = max(self._board_ns, event.time_ns)

@@ -37,7 +37,7 @@ class SerialAdapter:
         trial.close()
         assert trial.greeting
         details = {"port": port.name, "firmware": trial.greeting._asdict()}
-        self.source = Source(port.clock, "senses", details)
+        self.source = Source(port.clock, "senses", details, accepts=("cancel",))
         self._random = stream(seed, "sync")
         self._link: Link | None = None
         self._ready = self._started = self._interrupted = False
@@ -51,11 +51,11 @@ class SerialAdapter:
         stop_s = time.monotonic() + STEP_BUDGET_S
         if not self._started:
             self._begin()
+        events: list[Event] = []
         for command in commands:
-            self._translator.accept(command)
+            events += self._translator.accept(command, self._told_ns)
         if self._interrupted:
             self._translator.show_again()
-        events: list[Event] = []
         reached: list[Event] = []
         self._attend(until_ns, wait=not self._heard)
         while True:
@@ -179,7 +179,7 @@ class SerialAdapter:
                 f"The board at {self._port.name} was lost ({self._loss}) and not found again in "
                 f"{self._rig.board.recover_s:g} s. Check its cable and its power."
             )
-            self._heard.extend(self._translator.give_up(self._heard_ns))
+            self._heard.extend(self._translator.lose(self._heard_ns))
             self._heard.append(Fault(self._heard_ns, reason, fatal=True))
             return
         self._port.sleep(self._reopen_ns)

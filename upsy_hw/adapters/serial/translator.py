@@ -2,12 +2,26 @@
 
 from collections import deque
 from collections.abc import Iterator
+from typing import assert_never
 
 from upsy_hw.adapters.serial.layout import Layout
 from upsy_hw.adapters.serial.link import LinkLostError, Report
-from upsy_hw.adapters.serial.payer import Payer, alert
+from upsy_hw.adapters.serial.payer import Payer
 from upsy_hw.adapters.serial.protocol import BoardCommand, ToHost
-from upsy_hw.model.events import Command, Event, Fault, Note, Onset, Pressed, Reached, Show
+from upsy_hw.model.events import (
+    Cancel,
+    Command,
+    Event,
+    Fault,
+    Note,
+    Onset,
+    Pressed,
+    Reached,
+    Reward,
+    Show,
+    alert,
+    alert_cleared,
+)
 from upsy_hw.model.rig import Rig
 from upsy_hw.model.time import to_ns
 
@@ -23,26 +37,35 @@ class BoardTranslator:
         assert rig.board
         self._rig = rig
         self._stuck_ns = to_ns(rig.board.stuck_s)
-        self._payers = {"reward": Payer("reward", rig.reward_step, bool(rig.dispenser.drop_sensor))}
-        if rig.penalty:
-            self._payers[rig.penalty] = Payer(rig.penalty, rig.reward_step)
+        self._payers = {name: Payer(name, rig) for name in ("reward", rig.penalty) if name}
         self._frame: Show | None = None
-        self._frame_is_due = False
+        self._frame_is_due = self._cancel_is_due = False
         self._awaiting_onset: deque[int] = deque()
         self._doubt_at_onset_ns = 0.0
         self._held_since_ns: dict[int, int] = {}
         self._stuck: set[int] = set()
 
-    def accept(self, command: Command) -> None:
-        if isinstance(command, Show):
-            self._frame, self._frame_is_due = command, True
-        else:
-            output = "reward" if command.amount > 0 else self._rig.penalty
-            assert output, "a task that gives penalties is refused a rig without them"
-            self._payers[output].waiting.append(command)
+    def accept(self, command: Command, time_ns: int) -> list[Event]:
+        """Gives the fates that need no word from the board."""
+        match command:
+            case Show():
+                self._frame, self._frame_is_due = command, True
+            case Reward():
+                output = "reward" if command.amount > 0 else self._rig.penalty
+                assert output, "a task that gives penalties is refused a rig without them"
+                self._payers[output].take(command)
+            case Cancel():
+                self._cancel_is_due = True
+                return self._cancel(time_ns)
+            case _:
+                assert_never(command)
+        return []
 
     def orders(self) -> Iterator[BoardCommand]:
         """What to send now."""
+        if self._cancel_is_due:
+            self._cancel_is_due = False
+            yield self.layout.cancel(*self._payers)
         for payer in self._payers.values():
             if pulses := payer.next_train():
                 yield self.layout.pulse(payer.output, pulses)
@@ -62,7 +85,9 @@ class BoardTranslator:
                 yield from self._stuck_inputs(report.part, time_ns)
                 yield Reached(time_ns)
             case ToHost.LAPSED:
-                yield Fault(time_ns, "The board heard nothing for 0.75 s and turned all off.")
+                reason = "The board heard nothing for 0.75 s and turned all off."
+                yield from self._cancel(time_ns, reason)  # Or the next would start at once.
+                yield Fault(time_ns, reason)
             case ToHost.OVERFLOWED:
                 raise LinkLostError("its queue of events overflowed")
             case _:
@@ -75,11 +100,10 @@ class BoardTranslator:
         self._awaiting_onset.clear()
         self._doubt_at_onset_ns = 0.0
         for payer in self._payers.values():
-            yield from payer.lose(time_ns)
+            yield from payer.lose(time_ns, "The board was lost.")
 
-    def give_up(self, time_ns: int) -> Iterator[Event]:
-        for payer in self._payers.values():
-            yield from payer.give_up(time_ns)
+    def _cancel(self, time_ns: int, reason: str = "") -> list[Event]:
+        return [paid for payer in self._payers.values() for paid in payer.cancel(time_ns, reason)]
 
     def _pressed(self, report: Report, time_ns: int) -> Pressed | Note:
         name = self.layout.inputs[report.part]
@@ -94,7 +118,7 @@ class BoardTranslator:
     def _output_changed(self, report: Report, time_ns: int) -> Iterator[Event]:
         name = self.layout.outputs[report.part]
         if name in self._payers:
-            yield from self._payers[name].hear(report.kind, time_ns)
+            yield from self._payers[name].hear(report, time_ns)
         elif report.kind is ToHost.PULSED:
             yield (
                 Note(time_ns, "sync")
@@ -108,9 +132,12 @@ class BoardTranslator:
         for index, name in enumerate(self.layout.inputs):
             if not held >> index & 1:
                 self._held_since_ns.pop(index, None)
-                self._stuck.discard(index)
+                if index in self._stuck:
+                    self._stuck.remove(index)
+                    yield alert_cleared(time_ns, f'"{name}" is free again.', f"stuck:{name}")
             elif index not in self._stuck:
                 held_ns = time_ns - self._held_since_ns.setdefault(index, time_ns)
                 if held_ns >= self._stuck_ns:
                     self._stuck.add(index)
-                    yield alert(time_ns, f'"{name}" is stuck: held for {held_ns / 1e9:.0f} s.')
+                    text = f'"{name}" is stuck: held for {held_ns / 1e9:.0f} s.'
+                    yield alert(time_ns, text, f"stuck:{name}")

@@ -1,12 +1,13 @@
 """The task and the physics in lock step: simulated time moves only while the task waits."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from typing import assert_never
 
 from upsy_hw.adapters.sim.simulation import Simulation
 from upsy_hw.adapters.sim.world import STEP_NS
 from upsy_hw.model.adapter import STEP_BUDGET_S, Source
-from upsy_hw.model.events import Command, Event, Onset, Paid, Pressed, Reached, Show
+from upsy_hw.model.events import Cancel, Command, Event, Onset, Paid, Pressed, Reached, Reward, Show
 
 
 class SimAdapter:
@@ -19,7 +20,7 @@ class SimAdapter:
         self._presses: list[str] = []
 
     def step(self, commands: Sequence[Command], until_ns: int) -> list[Event]:
-        events = [self._carry_out(command) for command in commands]
+        events = [event for command in commands for event in self._carry_out(command)]
         world, give_up_s = self._world, time.monotonic() + STEP_BUDGET_S
         while not self._presses:
             if world.time_ns + STEP_NS > until_ns:
@@ -38,10 +39,16 @@ class SimAdapter:
     def close(self) -> None:
         self._simulation.close()
 
-    def _carry_out(self, command: Command) -> Event:
-        if not isinstance(command, Show):
-            self._world.reward(command.amount)
-            return Paid(self._now_ns, command.id, "paid")
-        self._simulation.note_item(command.item)
-        self._world.chamber.show(command.panels, command.lit)
-        return Onset(self._now_ns, command.frame)
+    def _carry_out(self, command: Command) -> Iterator[Event]:
+        match command:
+            case Show():
+                self._simulation.note_item(command.item)
+                self._world.chamber.show(command.panels, command.lit)
+                yield Onset(self._now_ns, command.frame)
+            case Reward():
+                self._world.reward(command.amount)
+                yield Paid(self._now_ns, command.id, "paid")
+            case Cancel():
+                pass  # Rewards take no time here.
+            case _:
+                assert_never(command)

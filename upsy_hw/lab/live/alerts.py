@@ -1,11 +1,11 @@
-"""Noticing from the log that a dispenser or a button has failed."""
+"""Noticing from the log that a dispenser or a button has failed, and that it works again."""
 
 import logging
 from collections import defaultdict
 from collections.abc import Iterable
 
-from upsy_hw.model.events import Note, Paid, Pressed, Show
-from upsy_hw.model.record import Entry, ItemEnded
+from upsy_hw.model.events import Note, Paid, Pressed, Reward, Show, alert, alert_cleared
+from upsy_hw.model.record import Entry, ItemEnded, ItemStarted
 from upsy_hw.model.supervisor import Supervisor
 
 MISSED_PRESSES = 15
@@ -13,53 +13,79 @@ MISSED_PRESSES = 15
 
 With two lit, that is 30 prompts, which a subject with no bias avoids once in a billion times.
 """
-FAILURES = {
-    "jammed": "The dispenser is jammed or empty: a reward did not come.",
-    "refused": "The rig refused a reward.",
-}
+_tell = logging.getLogger("upsy_hw").warning
 
 
 class Alerts(Supervisor):
-    """Each failure is told once, and again only after the part has worked in between."""
+    """Each failure is told once, unless its source has told of it, and cleared when it is over."""
 
     def __init__(self) -> None:
         self._missed: defaultdict[tuple[int, str], float] = defaultdict(float)
-        self._suspected: set[tuple[int, str]] = set()
-        self._fates: dict[int, str] = {}
-        self._raised: list[tuple[int, str]] = []
-        self._alerted_ns = -1
-        """Of the latest alert. A source may tell of a failure itself, in better words."""
+        self._offered: set[tuple[int, str]] = set()
+        """Lit since the last press. However many frames show them, they make one prompt."""
+        self._penalties: set[int] = set()
+        self._standing: set[tuple[int, str]] = set()
+        self._unlogged: list[Note] = []
 
     def watch(self, entry: Entry) -> None:
-        if isinstance(entry, Note) and entry.topic == "alert":
-            self._alerted_ns = entry.time_ns
-            logging.getLogger("upsy_hw").warning("Alert: %s", entry.data.get("text", ""))
-        elif isinstance(entry, Show):
-            for button in entry.lit:
-                self._missed[entry.seat, button] += 1 / len(entry.lit)
-        elif isinstance(entry, Pressed):
-            self._missed.pop((entry.seat, entry.button), None)
-            self._suspected.discard((entry.seat, entry.button))
-        elif isinstance(entry, ItemEnded):
+        match entry:
+            case Note(topic="alert"):
+                _tell("Alert: %s", entry.data.get("text", ""))
+                if about := entry.data.get("about"):
+                    self._standing.add((entry.seat, str(about)))
+            case Note(topic="alert_cleared"):
+                _tell("Cleared: %s", entry.data.get("text", ""))
+            case ItemStarted():
+                self._offered.clear()
+            case Show():
+                for key in {(entry.seat, button) for button in entry.lit} - self._offered:
+                    self._offered.add(key)
+                    self._missed[key] += 1 / len(entry.lit)
+            case Pressed(seat=seat, button=button):
+                self._offered = {key for key in self._offered if key[0] != seat}
+                self._missed.pop((seat, button), None)
+                self._clear(seat, f"unpressed:{button}", f'The button "{button}" works.')
             # A subject that is doing well has its reasons for leaving a button alone.
-            if entry.status in ("answered", "unanswered") and entry.score <= 0:
+            case ItemEnded() if entry.given and entry.score <= 0:
                 self._suspect_buttons()
-        elif isinstance(entry, Paid):
-            is_news = self._fates.get(entry.seat) != entry.fate
-            if entry.fate in FAILURES and is_news and entry.time_ns != self._alerted_ns:
-                self._raised.append((entry.seat, FAILURES[entry.fate]))
-            self._fates[entry.seat] = entry.fate
+            case Reward() if entry.amount < 0:
+                self._penalties.add(entry.id)
+            case Paid():
+                self._judge_dispenser(entry)
 
     def intervene(self, time_ns: int) -> Iterable[Note]:
-        raised, self._raised = self._raised, []
-        return [Note(time_ns, "alert", {"text": text}, seat) for seat, text in raised]
+        notes, self._unlogged = self._unlogged, []
+        for note in notes:
+            note.time_ns = time_ns
+        return notes
+
+    def _judge_dispenser(self, paid: Paid) -> None:
+        is_penalty = paid.id in self._penalties
+        self._penalties.discard(paid.id)
+        if paid.fate == "jammed":
+            text = "The dispenser is jammed or empty: a reward did not come."
+            self._raise(paid.seat, "dispenser", text)
+        elif paid.fate == "refused" and not paid.reason:  # A known cause has been told already.
+            self._raise(paid.seat, "refusals", "The rig refused a reward.")
+        elif paid.fate == "paid" and not is_penalty:
+            self._clear(paid.seat, "dispenser", "The dispenser works again.")
+            self._clear(paid.seat, "refusals", "The rig gives rewards again.")
 
     def _suspect_buttons(self) -> None:
-        for (seat, button), missed in self._missed.items():
-            if missed > MISSED_PRESSES and (seat, button) not in self._suspected:
-                self._suspected.add((seat, button))
+        for (seat, button), missed in sorted(self._missed.items()):
+            if missed > MISSED_PRESSES:
                 text = (
                     f'The button "{button}" is lit again and again but never pressed. '
                     "Check that it works; if it does, the subject avoids it."
                 )
-                self._raised.append((seat, text))
+                self._raise(seat, f"unpressed:{button}", text)
+
+    def _raise(self, seat: int, about: str, text: str) -> None:
+        if (seat, about) not in self._standing:
+            self._standing.add((seat, about))
+            self._unlogged.append(alert(0, text, about, seat))
+
+    def _clear(self, seat: int, about: str, text: str) -> None:
+        if (seat, about) in self._standing:
+            self._standing.remove((seat, about))
+            self._unlogged.append(alert_cleared(0, text, about, seat))
