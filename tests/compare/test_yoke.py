@@ -5,7 +5,7 @@ from tests.compare.support import command, outcomes, refusal, write
 from upsy_hw.api.running import make_options
 from upsy_hw.model.procedure import Plan
 from upsy_hw.model.record import ItemEnded, ItemStarted
-from upsy_hw.records.folder import find_records
+from upsy_hw.records.dataset import load
 from upsy_hw.session.yoke import followers
 from upsy_hw.tasks import load_task
 
@@ -53,7 +53,7 @@ def test_a_folder_gives_each_animal_a_follower_in_the_tables_order():
     assert (summary["subjects"], summary["items"], summary["correct"]) == (2, 38, 38)
     assert counts("robots/Rex") == counts("dogs/Rex/May") + counts("dogs/Rex/June")
     assert all(o.parameters[o.action] == min(o.parameters.values()) for o in outcomes("robots"))
-    assert len({record.manifest.seed for record in find_records([Path("robots")])}) == 2
+    assert len({record.manifest.seed for record in load([Path("robots")])}) == 2
     (found,) = command("compare dogs robots")["differences"]
     assert found["paired"]
 

@@ -14,12 +14,11 @@ from upsy_hw.measures.psychophysics.weber import (
     PRIOR_LOG_MASS,
     PRIOR_LOG_W,
     error_rate,
-    graded_by_ratio,
     ratio_contrast,
 )
 from upsy_hw.model.procedure import Choice, Plan, Procedure
 from upsy_hw.model.record import Ending, ItemEnded
-from upsy_hw.procedures.base import OPEN_ENDED_SESSIONS, Precision, Share, happened
+from upsy_hw.procedures.base import OPEN_ENDED_SESSIONS, Precision, Share
 from upsy_hw.procedures.ladder import Ladder
 
 MAX_RUNGS = 128
@@ -95,7 +94,7 @@ class Adaptive(Procedure):
         self._settings, task = settings, plan.task
         self._ladder = Ladder(plan, MAX_RUNGS)
         self._ladder.require_steps("adaptive")
-        self._by_ratio = graded_by_ratio(task.name, task.settings())
+        self._by_ratio = task.traits().graded_by_ratio
         self._model: Model = WeberModel() if self._by_ratio else FallingCurve(self._ladder, plan)
         success = np.column_stack([self._model.success(h) for h in self._ladder.difficulty])
         self._posterior = Posterior(self._model.trait, success, self._model.log_prior)
@@ -114,7 +113,7 @@ class Adaptive(Procedure):
 
     def observe(self, outcome: ItemEnded) -> None:
         # w is fitted to answers alone, whereas a response curve counts a time-out as 0.
-        if outcome.status == "answered" or (happened(outcome) and not self._by_ratio):
+        if outcome.status == "answered" or (outcome.given and not self._by_ratio):
             right = (outcome.score - self._bottom) / (self._top - self._bottom)
             self._posterior.update(self._evidence(outcome.difficulty, right))
 

@@ -6,7 +6,7 @@ from msgspec import Meta, Struct
 
 from upsy_hw.model.procedure import Choice, Plan, Procedure
 from upsy_hw.model.record import ItemEnded
-from upsy_hw.procedures.base import Precision, Share, happened
+from upsy_hw.procedures.base import Precision, Share
 from upsy_hw.procedures.ladder import Ladder
 
 Seconds = Annotated[float, Meta(ge=1e-9, le=1e7)]
@@ -58,7 +58,7 @@ class Printed(Procedure):
         return choice
 
     def observe(self, outcome: ItemEnded) -> None:
-        if happened(outcome):
+        if outcome.given:
             self._count(outcome)
             self._climb(outcome.score / self._best_score)
             self._lengthen(1.5)
@@ -101,7 +101,7 @@ class Settling(Printed):
         return choice
 
     def observe(self, outcome: ItemEnded) -> None:
-        if not happened(outcome):
+        if not outcome.given:
             return
         if self._settled:
             self._count(outcome)

@@ -16,7 +16,7 @@ from upsy_hw.model.errors import InputError
 from upsy_hw.model.procedure import Choice, Plan, Procedure
 from upsy_hw.model.record import Ending, ItemEnded
 from upsy_hw.model.task import stream
-from upsy_hw.procedures.base import OPEN_ENDED_SESSIONS, happened
+from upsy_hw.procedures.base import OPEN_ENDED_SESSIONS
 from upsy_hw.procedures.ladder import item_with, mixed
 
 MAX_BANK_BYTES = 200_000_000
@@ -80,7 +80,7 @@ class Banked(Procedure):
         return mixed(item, plan, drawn, self._explore)
 
     def observe(self, outcome: ItemEnded) -> None:
-        if self._column is not None and happened(outcome):
+        if self._column is not None and outcome.given:
             self._posterior.update(evidence(self._success[:, self._column], outcome.score > 0))
 
     def _half_width(self) -> float:

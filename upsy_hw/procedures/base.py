@@ -14,11 +14,6 @@ OPEN_ENDED_SESSIONS = 20
 """Unless told a length, a procedure that stops by itself gives up after so many usual sessions."""
 
 
-def happened(outcome: ItemEnded) -> bool:
-    """Whether the outcome says something of the subject, unlike one that was void or stopped."""
-    return outcome.status in ("answered", "unanswered")
-
-
 class Wrapper(Procedure):
     """Changes one thing about another procedure."""
 

@@ -10,7 +10,7 @@ from upsy_hw.model.procedure import Choice, Plan, Procedure
 from upsy_hw.model.record import Ending, ItemEnded
 from upsy_hw.model.task import stream
 from upsy_hw.procedures import gellermann
-from upsy_hw.procedures.base import Precision, Wrapper, happened
+from upsy_hw.procedures.base import Precision, Wrapper
 
 MAX_DRAWS = 1000
 
@@ -99,7 +99,7 @@ class Corrected(Wrapper):
         return self._last
 
     def observe(self, outcome: ItemEnded) -> None:
-        if happened(outcome):
+        if outcome.given:
             # Letting a correction trial run out does not get a subject past it.
             waited_out = not outcome.scored and outcome.status == "unanswered"
             self._erred = outcome.score < 0 or waited_out

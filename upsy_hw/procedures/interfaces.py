@@ -7,7 +7,6 @@ from typing import Any
 
 from upsy_hw.model.procedure import Choice, Plan, Procedure
 from upsy_hw.model.record import Ending, ItemEnded
-from upsy_hw.procedures.base import happened
 
 BLOCK_ITEMS = 5
 """Given in a row, so that a subject is not sent to another interface at every item."""
@@ -57,7 +56,7 @@ class BestInterface(Procedure):
         offer.procedure.observe(outcome)
         offer.items += 1
         self._given += 1
-        if happened(outcome) and outcome.scored:
+        if outcome.counts:
             offer.weight += outcome.weight
             offer.weighted_score += outcome.weight * outcome.score
 

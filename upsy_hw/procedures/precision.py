@@ -7,7 +7,7 @@ import numpy as np
 from upsy_hw.measures.intervals import ALPHA, Design, mean_interval
 from upsy_hw.model.procedure import Choice, Plan, Procedure
 from upsy_hw.model.record import Ending, ItemEnded
-from upsy_hw.procedures.base import OPEN_ENDED_SESSIONS, Wrapper, happened
+from upsy_hw.procedures.base import OPEN_ENDED_SESSIONS, Wrapper
 
 GROWTH_BETWEEN_LOOKS = 1.01
 """A look takes time in proportion to the items so far, so long sessions look less often."""
@@ -31,7 +31,7 @@ class UntilPrecise(Wrapper):
 
     def observe(self, outcome: ItemEnded) -> None:
         self._inner.observe(outcome)
-        if not (happened(outcome) and outcome.scored and outcome.weight):
+        if not (outcome.counts and outcome.weight):
             return
         self._scores.append(outcome.score)
         self._weights.append(outcome.weight)

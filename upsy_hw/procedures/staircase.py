@@ -7,7 +7,7 @@ from msgspec import Meta, Struct
 
 from upsy_hw.model.procedure import Choice, Plan, Procedure
 from upsy_hw.model.record import Ending, ItemEnded
-from upsy_hw.procedures.base import OPEN_ENDED_SESSIONS, Share, happened
+from upsy_hw.procedures.base import OPEN_ENDED_SESSIONS, Share
 from upsy_hw.procedures.ladder import Ladder
 
 Count = Annotated[int, Meta(ge=1, le=1000)]
@@ -47,7 +47,7 @@ class Staircase(Procedure):
         return self._ladder.choose(index, self._rung, self._settings.explore)
 
     def observe(self, outcome: ItemEnded) -> None:
-        if not happened(outcome) or outcome.chosen["drawn"]:
+        if not outcome.given or outcome.chosen["drawn"]:
             return
         right = outcome.score >= self._pass_mark
         self._run = max(self._run, 0) + 1 if right else min(self._run, 0) - 1

@@ -86,6 +86,7 @@ def _seat(
             group=wish.group or (registered.group if registered and not number else None) or None,
             agent=agent_name(agent),
             adviser=agent_name(wish.adviser),
+            registered=registered is not None,
         ),
         registered=registered,
         is_named=bool(wish.name),

@@ -1,6 +1,6 @@
 """Giving a subject the items that another got, in order, whether recorded or imported."""
 
-from collections import defaultdict
+import logging
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -10,14 +10,16 @@ from msgspec import Struct, structs
 
 from upsy_hw.config.options import Options
 from upsy_hw.config.programme import Programme
-from upsy_hw.measures.items import GIVEN, in_time
 from upsy_hw.model.errors import InputError, describe
 from upsy_hw.model.procedure import Choice, Plan, Procedure
 from upsy_hw.model.record import Ending, ItemEnded, ItemStarted
 from upsy_hw.model.task import TaskClass, stream
 from upsy_hw.procedures.given import Given
-from upsy_hw.records.folder import Record, find_records
+from upsy_hw.records.dataset import load
+from upsy_hw.records.folder import Record
 from upsy_hw.records.names import FolderNames
+from upsy_hw.records.pooling import split
+from upsy_hw.records.session import Session
 from upsy_hw.records.writer import refuse_existing
 from upsy_hw.session.plan import new_folder
 from upsy_hw.session.seating import agent_name
@@ -118,22 +120,21 @@ def followers(options: Options) -> list[tuple[Options, Leader]]:
     assert options.yoke is not None
     if options.procedure != "fixed" or options.schedule:
         raise InputError("--yoke settles the items. Leave out --procedure and --schedule.")
-    records = _sessions_of(load_task(options.task, {}).name, options.yoke)
-    leaders: dict[tuple[str | None, str], list[Record]] = defaultdict(list)
-    for record in records:
-        subject = record.manifest.subjects[0]
-        leaders[subject.group, subject.name].append(record)
-    own_panels = options.settings.get("control", "none") != "none"
-    lights = {} if own_panels else _lights_for_imports(records)
+    task = load_task(options.task, options.settings)
+    sessions = _sessions_of(task.name, options.yoke)
+    leaders = split(sessions, lambda session: session.subject).values()
+    # One set for all the followers, so that their sessions can be pooled.
+    for_tables = task.settings_to_hold(_imported_rows(sessions))
     several = len(leaders) > 1
-    several_groups = len({group for group, _ in leaders}) > 1
+    several_groups = len({own[0].group for own in leaders}) > 1
     out = options.out or (new_folder("yoked") if several else None)
     if out:
         refuse_existing(out)
 
     parts, folders = [], FolderNames()
-    for (group, name), own in leaders.items():
-        part, leader = options, _leader(options, own, lights)
+    for own in leaders:
+        part, leader = options, _leader(options, own, for_tables)
+        group, name = leader.group, leader.name
         if several and out:
             part = structs.replace(
                 part,
@@ -149,13 +150,16 @@ def followers(options: Options) -> list[tuple[Options, Leader]]:
     return parts
 
 
-def _sessions_of(task: str, path: Path) -> list[Record]:
-    """In order. An imported `table` may stand for any task that can make items from its rows."""
-    found = find_records([path])
-    if own := [record for record in found if record.manifest.task.name in (task, "table")]:
-        return sorted(own, key=in_time)
+def _sessions_of(task: str, path: Path) -> list[Session]:
+    """A table that names no task may stand for any that can make items from its rows."""
+    found = load([path])
+    for note in found.notes:
+        logging.getLogger("upsy_hw").warning(note)
+    tasks = {session: session.manifest.task for session in found}
+    if own := [each for each, info in tasks.items() if info.name == task or info.traits.any_task]:
+        return own
     raise InputError(
-        f"{path} holds {found[0].manifest.task.name}, not {task}. "
+        f"{path} holds {found.sessions[0].manifest.task.name}, not {task}. "
         "Run that task, or yoke to another folder."
     )
 
@@ -169,42 +173,37 @@ def _own_seed(seed: int | None, group: str | None, name: str) -> int | None:
     return None if seed is None else stream(seed, "yoke", group or "", name).getrandbits(31)
 
 
-def _lights_for_imports(records: Sequence[Record]) -> dict[str, int]:
-    """A table has counts but no panels, so all its followers get ones that hold its largest."""
-    counts = (
-        count
-        for record in records
-        if "import" in record.manifest.origin and record.manifest.task.name == "number"
-        for outcome in record.outcomes
-        for count in outcome.parameters.values()
-    )
-    return dict.fromkeys("mn", largest) if (largest := max(counts, default=0)) else {}
+def _imported_rows(sessions: Sequence[Session]) -> list[dict[str, Any]]:
+    return [
+        msgspec.json.decode(parameters)
+        for session in sessions
+        if session.is_imported and not session.manifest.task.traits.any_task
+        for parameters in session.parameter_sets
+    ]
 
 
-def _leader(options: Options, records: Sequence[Record], lights: dict[str, int]) -> Leader:
-    first = records[0].manifest
-    leader = first.subjects[0].name
-    for record in records:
-        if record.manifest.task.settings != first.task.settings:
+def _leader(options: Options, sessions: Sequence[Session], for_tables: dict[str, Any]) -> Leader:
+    earliest, first = sessions[0], sessions[0].manifest
+    for session in sessions:
+        if session.manifest.task.settings != first.task.settings:
             raise InputError(
-                f'"{leader}" had other settings in {record.folder} than in {records[0].folder}. '
-                "Yoke to one of those sessions."
+                f'"{earliest.name}" had other settings in {session.folder} than in '
+                f"{earliest.folder}. Yoke to one of those sessions."
             )
-    imported = "import" in first.origin
-    theirs = {} if first.task.name == "table" else first.task.settings
-    settings = (lights if imported else {}) | theirs | options.settings
+    theirs = {} if first.task.traits.any_task else first.task.settings
+    settings = (for_tables if earliest.is_imported else {}) | theirs | options.settings
     task = load_task(options.task, settings)
     # An item recorded under other settings may not fit these, so it is made anew.
-    verbatim = not imported and task == load_task(options.task, theirs)
+    verbatim = not earliest.is_imported and task == load_task(options.task, theirs)
     yoked = Yoked(
-        [step for record in records for step in _steps(record, verbatim)][: options.items]
+        [step for session in sessions for step in _steps(session, verbatim)][: options.items]
     )
     for _ in yoked.items(task, 0):
         pass  # Any item that cannot be made is found now, before a session starts.
     return Leader(
-        name=leader,
-        group=first.subjects[0].group,
-        sessions=[record.folder.as_posix() for record in records],
+        name=earliest.name,
+        group=earliest.group,
+        sessions=[session.folder.as_posix() for session in sessions],
         chosen_by=first.origin.get("yoke", {}).get("procedure", first.procedure.name),
         settings=settings,
         time_limit_s=options.time_limit_s or first.time_limit_s,
@@ -213,10 +212,10 @@ def _leader(options: Options, records: Sequence[Record], lights: dict[str, int])
     )
 
 
-def _steps(record: Record, verbatim: bool) -> Iterator[Step]:
+def _steps(session: Session, verbatim: bool) -> Iterator[Step]:
     """The items that the leader was shown to the end, answered or not."""
     content = None
-    for entry in record.entries():
+    for entry in Record(session.folder).entries():
         if isinstance(entry, ItemStarted):
             content = entry.content if verbatim else None
         elif isinstance(entry, ItemEnded) and _can_repeat(entry):
@@ -225,4 +224,4 @@ def _steps(record: Record, verbatim: bool) -> Iterator[Step]:
 
 
 def _can_repeat(outcome: ItemEnded) -> bool:
-    return bool(outcome.parameters) if outcome.status == "missing" else outcome.status in GIVEN
+    return bool(outcome.parameters) if outcome.status == "missing" else outcome.given
