@@ -8,7 +8,7 @@ from distributed import LocalCluster
 
 from tests.compare.support import command, outcomes, refusal, write
 from tests.support import UPSY, upsy, upsy_json, wait_until
-from upsy_hw.records.folder import find_records
+from upsy_hw.records.dataset import load
 from upsy_hw.studies.design import read_study
 from upsy_hw.studies.running import run_study
 
@@ -149,8 +149,18 @@ def test_workers_need_none_of_the_studys_files(scheduler):
     jobs = read_study(Path("lab/s.toml"))
     shutil.move("lab", "elsewhere")
     assert run_study(jobs, Path("out"), scheduler=scheduler).failed == []
-    agents = {record.manifest.subjects[0].agent for record in find_records([Path("out")])}
+    agents = {record.manifest.subjects[0].agent for record in load([Path("out")])}
     assert agents == {f"{Path('lab/agents.py').resolve()}:Left"}
     (found,) = command("compare elsewhere/dogs out")["differences"]
     assert found["paired"]
     assert [side["items"] for side in found["sides"]] == [9, 18]
+
+
+def test_a_brokers_password_is_in_no_name_and_no_digest():
+    def jobs(password):
+        brokers = [f"mqtt://lab:{password}@127.0.0.1:{port}" for port in (1, 2)]
+        Path("s.toml").write_text(f'task = "number"\nagent = "ideal"\nmqtt = {brokers}')
+        return [(j.folder, j.options.group, j.digest) for j in read_study(Path("s.toml"))]
+
+    assert jobs("sesame") == jobs("swordfish")
+    assert len(set(jobs("sesame"))) == 2

@@ -1,5 +1,7 @@
 """What a session asks of the computer that it runs on, and what it leaves behind."""
 
+import shlex
+import subprocess
 import sys
 import tomllib
 from contextlib import contextmanager
@@ -10,7 +12,7 @@ import pytest
 from packaging.requirements import Requirement
 
 import upsy_hw
-from tests.support import ROOT, upsy_json
+from tests.support import ROOT, UPSY, upsy, upsy_json
 from upsy_hw.model.errors import needs_extra
 from upsy_hw.session.awake import keeping_awake
 
@@ -71,3 +73,10 @@ def test_pybullet_comes_from_pip_only_where_it_has_a_wheel(system, monkeypatch):
     with pytest.raises(upsy_hw.InputError) as refusal, needs_extra("sim", "--via sim"):
         import_module("pybullet")
     assert ("conda-forge" in str(refusal.value)) == (system != "Linux")
+
+
+def test_a_command_started_with_its_streams_closed_leaves_a_whole_record():
+    Path("agent.py").write_text(LINGERING.replace("if not self.thread:", "if print(seen):"))
+    run = shlex.join([*UPSY, "run", "number", "--agent", "agent.py:Lingering", "--via", "zmq"])
+    subprocess.run(f"{run} --items 3 --out s <&- >&- 2>&-", shell=True, check=True)
+    upsy("replay", "s")

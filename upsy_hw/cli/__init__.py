@@ -1,8 +1,10 @@
 """The `upsy` command. Each module here adds its own thin commands in `register(app)`."""
 
+import os
 import sys
 from importlib import import_module
 from io import TextIOWrapper
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -48,10 +50,22 @@ def make_app() -> typer.Typer:
 
 
 def main() -> None:
+    from upsy_hw.config.secrets import hide_from_process_list
     from upsy_hw.config.usercode import exiting_despite_threads
 
+    hide_from_process_list()
+    _reopen_closed_streams()
     with exiting_despite_threads():
         _run_command()
+
+
+def _reopen_closed_streams() -> None:
+    """A file opened later would take a closed stream's number, and get all that is printed."""
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:
+            stream = Path(os.devnull).open(mode)  # noqa: SIM115
+            os.set_inheritable(stream.fileno(), True)
+            setattr(sys, name, stream)
 
 
 def _run_command() -> None:

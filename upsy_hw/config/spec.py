@@ -12,15 +12,12 @@ _BEFORE_A_KEY = r"(?=\s*[\w-]+\s*=)"
 
 class Spec(Struct, frozen=True):
     name: str
-    """A registered name, `module:Class`, `file.py:Class`, or an address."""
+    """A registered name, `module:Class` or `file.py:Class`."""
     settings: dict[str, str] = {}
 
     @classmethod
-    def parse(cls, text: str, *, address: bool = False) -> Self:
-        """A setting begins only at `KEY=`, so that names and values may hold commas and colons.
-
-        Only a comma ends an `address`, since its password follows a colon and may hold a `=`.
-        """
-        name, *rest = re.split(("," if address else "[,:]") + _BEFORE_A_KEY, text, maxsplit=1)
+    def parse(cls, text: str) -> Self:
+        """A setting begins only at `KEY=`, so that names and values may hold commas and colons."""
+        name, *rest = re.split("[,:]" + _BEFORE_A_KEY, text, maxsplit=1)
         pairs = re.split("," + _BEFORE_A_KEY, rest[0]) if rest else ()
         return cls(name.strip().removesuffix(":"), split_pairs(pairs))

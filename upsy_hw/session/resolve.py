@@ -65,7 +65,8 @@ def resolve(
         interfaces=len(seats[0].vias),
     )
     wanted = programme.procedure
-    procedure = make_procedure(wanted, plan)
+    with blaming(task):
+        procedure = make_procedure(wanted, plan)
     has_length = programme.items or programme.minutes
     return SessionPlan(
         asked=options,

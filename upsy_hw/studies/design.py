@@ -13,6 +13,7 @@ import msgspec
 from msgspec import Struct, structs
 
 from upsy_hw.config.options import Options
+from upsy_hw.config.secrets import for_showing
 from upsy_hw.config.settings import configure, parse_toml, read_text, refuse_newer, split_pairs
 from upsy_hw.model.errors import InputError, unknown
 from upsy_hw.records.names import FolderNames
@@ -52,7 +53,7 @@ class Job(Struct, frozen=True):
     def digest(self) -> str:
         """Changes with anything that could change the session, but not with where files are."""
         # Finished sessions hold this digest, so its terms cannot change without losing them.
-        terms = structs.asdict(self.options)
+        terms = for_showing(structs.asdict(self.options))
         del terms["no_limits"]
         if leader := self.leader:
             terms |= {key: getattr(leader, key) for key in _LEADERS_TERMS}
@@ -88,7 +89,7 @@ def read_study(path: Path) -> list[Job]:
         folders = FolderNames()
         for values in product(*own.values()):
             cell = dict(zip(own, values, strict=True))
-            label = _label({key: cell[key] for key in varied})
+            label = _label(for_showing({key: cell[key] for key in varied}))
             folder = Path(task_folders.of(spec), folders.of(label))
             for job in _jobs(cell, label, seeds, folder, files, str(path)):
                 jobs.append(job)
