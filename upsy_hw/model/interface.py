@@ -10,14 +10,15 @@ from upsy_hw.model.adapter import Adapter, Setup
 class Interface(Struct, frozen=True, forbid_unknown_fields=True):
     """What `--via` names. A subclass's fields are its settings, and `connect` makes its adapter.
 
-    class Lever(Interface):
-        living = True
-        uses_port = "required"
+    Example:
+        class Lever(Interface):
+            living = True
+            uses_port = "required"
 
-        gain: float = 1.0
+            gain: float = 1.0
 
-        def connect(self, setup):
-            return LeverAdapter(setup.port, self.gain)
+            def connect(self, setup):
+                return LeverAdapter(setup.port, self.gain)
     """
 
     needs_rig: ClassVar[bool] = True

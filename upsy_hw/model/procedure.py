@@ -34,8 +34,9 @@ class Choice(Struct):
 class Procedure:
     """Chooses a session's items. Only `choose` must be written.
 
-    Named on the command line, a subclass is made with the session's `plan` and its settings:
+    Named on the command line, a subclass is made with the session's `plan` and its settings.
 
+    Example:
         class EasiestOf(Procedure):
             def __init__(self, plan, draws=3):
                 self.plan, self.draws, self.random = plan, draws, Random(plan.seed)
