@@ -6,6 +6,8 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any, Literal
 
+from msgspec.structs import replace
+
 from upsy_hw.adapters.emulator.box import Box, Trace
 from upsy_hw.adapters.emulator.lockstep import LockStepPort
 from upsy_hw.adapters.emulator.server import Server
@@ -13,7 +15,7 @@ from upsy_hw.adapters.emulator.subject import Finger, Subject
 from upsy_hw.adapters.interfaces import Emulator
 from upsy_hw.adapters.serial.adapter import SerialAdapter
 from upsy_hw.adapters.serial.port import Port, SerialPort
-from upsy_hw.model.adapter import Setup, Source
+from upsy_hw.model.adapter import Setup
 from upsy_hw.model.errors import FaultError, InputError
 from upsy_hw.model.events import Command, Event
 from upsy_hw.model.time import to_ns, to_s
@@ -41,7 +43,8 @@ class EmulatorAdapter:
             self._serial = SerialAdapter(setup.rig, port, setup.seed)
             stack.callback(self._serial.close)
             self.close = stack.pop_all().close
-        self.source = Source(port.clock, perception, self._serial.source.details | details)
+        board = self._serial.source
+        self.source = replace(board, perception=perception, details=board.details | details)
 
     def step(self, commands: Sequence[Command], until_ns: int) -> Sequence[Event]:
         events = self._serial.step(commands, until_ns)

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping
 from typing import Protocol
 
-from upsy_hw.model.agent import Agent, Mind
+from upsy_hw.model.agent import Agent, Mind, is_between_items
 from upsy_hw.model.events import Lights
 from upsy_hw.model.rig import Rig
 from upsy_hw.model.time import to_ns
@@ -56,7 +56,7 @@ class Finger:
         self._changed_ns, self._panels, self._lit = time_ns, panels, lit
         self._reward += reward
         # A dark frame may be a gap, however short, and the mind counts items by those.
-        if self._look_ns is None or not (lit or any(map(any, panels.values()))):
+        if self._look_ns is None or is_between_items(panels, lit):
             self._look()
 
     def touch(self, time_ns: int) -> Collection[str]:
