@@ -43,6 +43,8 @@ class Chamber(Part, frozen=True, kw_only=True):
 class Board(Part, frozen=True, kw_only=True):
     type: Literal["uno", "nano", "mega"]
     serial_number: str = ""
+    id: Annotated[str, Meta(pattern="^([0-9a-f]{8})?$")] = ""
+    """What the box's own board holds in its EEPROM. `upsy rig new` and `rewire` write it."""
     recover_s: Annotated[float, Meta(ge=0, le=3600)] = 30
     stuck_s: Annotated[float, Meta(ge=1, le=86_400)] = 30
 
