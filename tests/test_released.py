@@ -27,7 +27,7 @@ def test_a_record_opens_measures_exports_and_replays(folder):
     assert summarise(load([folder]))["estimates"]["score"]["value"] == pytest.approx(
         sum(scores) / len(scores)
     )
-    export([record], "csv", Path("items.csv"))
+    export(load([folder]), "csv", Path("items.csv"))
     assert len(Path("items.csv").read_text().splitlines()) == 1 + len(scores)
     if "import" not in record.manifest.origin:
         assert (replay(record).passed, replay(record).items) == (True, len(scores))

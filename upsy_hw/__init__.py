@@ -7,6 +7,12 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from upsy_hw.api.loading import Data as Data
+    from upsy_hw.api.loading import import_table as import_table
+    from upsy_hw.api.loading import load as load
+    from upsy_hw.api.measuring import Measurement as Measurement
+    from upsy_hw.api.measuring import measure as measure
+    from upsy_hw.api.measuring import report as report
     from upsy_hw.api.running import run as run
     from upsy_hw.model.adapter import Adapter as Adapter
     from upsy_hw.model.adapter import Channels as Channels
@@ -30,6 +36,8 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 
 _NAMES_BY_MODULE = {
+    "api.loading": ("Data", "import_table", "load"),
+    "api.measuring": ("Measurement", "measure", "report"),
     "api.running": ("run",),
     "model.adapter": ("Adapter", "Channels", "Setup", "Source"),
     "model.agent": ("Agent", "Observation", "Press"),

@@ -76,7 +76,7 @@ def test_nwb_is_valid_with_nothing_critical(source, live, awkward):
 
 
 def test_names_stay_text_and_inside_the_folder(awkward, tmp_path):
-    assert awkward["subjects"] == len(AWKWARD)
+    assert awkward["subjects"] == 2 * len(AWKWARD)
     command("run number --yoke all/table --agent ideal --out all/yoked")
     logs = list(tmp_path.parent.glob(f"{tmp_path.name}/all/*/**/log.jsonl"))
     assert len(logs) == 4 * len(AWKWARD)

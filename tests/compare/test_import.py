@@ -159,7 +159,7 @@ def test_thousands_or_decimals(mark, level):
         (HEADER + '\n"R\nex",1,2,left,1\nRex,1,x,left,1\n', "", "first on line 4"),
         (CLEAN.replace("3,9", "3.5,9"), "", "whole number"),
         (CLEAN.replace("3,9", ",9"), "", "needs this too"),
-        (CLEAN.replace("0.8", "-1"), "", "--missing"),
+        (CLEAN.replace("0.8", "9999999"), "", "--missing"),
         (CLEAN.replace("0.8", "0,8"), "", "line 3 has more cells"),
         (CLEAN + BODY * 30 + "Rex,1,2,left,0,8,1\n", "", "line 157"),
         (CLEAN.replace("Luna,8", ",8"), "", "needs its subject"),

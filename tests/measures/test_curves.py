@@ -88,7 +88,7 @@ def test_a_subject_that_cannot_have_a_w_gets_the_reason(agent, reason, procedure
     assert summary["estimates"]["weber"] is None
     assert summary["estimates"]["msp"] is None
     notes = summary["notes"]
-    assert any(note.startswith("No weber") and reason in note for note in notes), notes
+    assert any(note.startswith("No Weber") and reason in note for note in notes), notes
     assert any(note.startswith("No ") and "msp" in note for note in notes)
 
 

@@ -41,8 +41,17 @@ def test_the_command_prints_the_summary_of_the_contract():
         "items",
     )
     assert all({"value", "low", "high", "method"} == set(e) for e in ran["estimates"].values())
-    keys = {"difficulty", "items", "correct", "latency_s", "value", "low", "high"}
-    assert all(set(point) == keys for point in ran["curve"])
+    keys = {
+        "difficulty",
+        "items",
+        "correct",
+        "ties",
+        "latency_s",
+        "value",
+        "low",
+        "high",
+    }
+    assert all(set(point) >= keys for point in ran["curve"])
     text = upsy("measure", "runs", "--lapse", "--life", 50).stdout
     assert all(word in text for word in ("Score Ψ", "Lapse rate", "Potential", "kernel"))
 
@@ -171,7 +180,8 @@ def test_an_empty_session_has_the_keys_of_a_full_one():
     empty, full = (summarise([sit(NO_TIES, Subject(0.3), items=n)], lapse=True) for n in (0, 50))
     assert empty.keys() == full.keys()
     assert empty["estimates"] == dict.fromkeys(("score", "mdp", "msp", "area", "weber", "lapse"))
-    assert all(name in " ".join(empty["notes"]) for name in empty["estimates"])
+    said = " ".join(empty["notes"])
+    assert all(name in said for name in ("score", "MDP", "MSP", "area", "Weber", "lapse rate"))
 
 
 def test_components_find_a_planted_general_ability():

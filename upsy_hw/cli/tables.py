@@ -1,7 +1,7 @@
 """`upsy import` and `upsy export`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 from typer import Argument, Option
@@ -48,41 +48,36 @@ def import_(
     as_json: JsonFlag = False,
 ) -> None:
     """Turn a lab's own table into sessions."""
+    from upsy_hw.api.loading import import_table
+    from upsy_hw.api.measuring import measure
     from upsy_hw.cli.measure import print_summary
-    from upsy_hw.config.settings import configure, split_pairs
-    from upsy_hw.measures.summary import summarise
-    from upsy_hw.records.dataset import load
-    from upsy_hw.tables.importer import Request, import_table
+    from upsy_hw.config.settings import split_pairs
 
-    values = {
-        "task": task,
-        "columns": {role.lower(): name for role, name in split_pairs(column or ()).items()},
+    options: dict[str, Any] = {
+        "columns": split_pairs(column or ()),
         "where": where or (),
         "group": group,
+        "missing": missing or (),
+        "rewarded": rewarded,
+        "chance": chance,
+        "easier": easier,
+        "levels": [label.strip() for label in levels.split(",")] if levels else (),
+        "codes": split_pairs(code or ()),
         "latency_unit": latency_unit,
-        "scoring": {
-            "rewarded": rewarded,
-            "chance": chance,
-            "easier": easier,
-            "levels": [label.strip() for label in levels.split(",")] if levels else (),
-            "codes": split_pairs(code or ()),
-        },
-        "reading": {
-            "encoding": encoding,
-            "sheet": sheet,
-            "decimal": decimal,
-            "missing": missing or (),
-        },
+        "decimal": decimal,
+        "sheet": sheet,
+        "encoding": encoding,
     }
-    notes = import_table(file, configure(Request, values, "upsy import"), out)
-    summary = summarise(load([out]))
-    summary |= {"session": str(out), "notes": notes + summary["notes"]}
-    (print_json if as_json else print_summary)(summary)
+    summary = measure(import_table(file, task=task, out=out, **options)).to_dict()
+    (print_json if as_json else print_summary)(summary | {"session": str(out)})
 
 
 def export(
     paths: Annotated[list[Path], Argument(help="Sessions, or folders above sessions.")],
     out: Annotated[Path, Option(help="The file to write.")],
+    table: Annotated[
+        str, Option(metavar="items|events|sessions", help="What each row is.")
+    ] = "items",
     format: Annotated[
         str | None, Option(help="csv, parquet or nwb. By default, the ending of --out.")
     ] = None,
@@ -95,25 +90,26 @@ def export(
     ] = None,
     as_json: JsonFlag = False,
 ) -> None:
-    """Write sessions as one table with a row an item."""
+    """Write sessions as one table, with a row for each item, event or session."""
     from upsy_hw.config.settings import configure
-    from upsy_hw.records.folder import find_records
+    from upsy_hw.records.dataset import load
     from upsy_hw.tables import export as exports
-    from upsy_hw.tables.tidy import Animal
 
     told = {
         key: value for key, value in (("species", species), ("sex", sex), ("age", age)) if value
     }
-    animal = configure(Animal, told, "upsy export") if told else None
+    animal = configure(exports.Animal, told, "upsy export") if told else None
     ending = out.suffix[1:].lower()
     format = format or (ending if ending in exports.FORMATS else "csv")
-    records = find_records(paths)
-    files = exports.export(records, format.lower(), out, animal)
-    rows = sum(len(record.outcomes) for record in records)
+    dataset = load(paths)
+    files, rows = exports.export(dataset, format.lower(), out, table.lower(), animal)
     if as_json:
-        print_json({"files": files, "sessions": len(records), "rows": rows})
+        sessions = len(dataset.sessions)
+        print_json({"files": files, "sessions": sessions, "rows": rows, "notes": dataset.notes})
     else:
-        print(f"Wrote {rows:,} items to {' and '.join(map(str, files))}")
+        print(f"Wrote {rows:,} {table.lower()} to {' and '.join(map(str, files))}")
+        for note in dataset.notes:
+            print(f"Note: {note}")
 
 
 def register(app: typer.Typer) -> None:

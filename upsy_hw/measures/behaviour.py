@@ -3,30 +3,37 @@
 from typing import Any
 
 import numpy as np
+from scipy.special import bdtr
 
 from upsy_hw.measures.ability.score import subjects_mean
 from upsy_hw.measures.estimate import Estimate, Floats, Mask, UnsupportedError
-from upsy_hw.measures.intervals import median
+from upsy_hw.measures.intervals import ALPHA, median
 from upsy_hw.measures.items import Items
 
 PERCENTILES = (5, 25, 50, 75, 95)
+MAX_UNEARNED = 0.05
+"""Of the score that an uneven mix of levels may give to a habit."""
 
 
 def latencies_s(items: Items) -> Floats:
-    return items.latency_s[~np.isnan(items.latency_s)]
+    """Of each single answer. An item may have had many."""
+    return items.answers[0]
 
 
 def median_latency(items: Items) -> Estimate:
-    return median(latencies_s(items), items.subject[~np.isnan(items.latency_s)])
+    seconds, rows = items.answers
+    return median(seconds, items.subject[rows])
 
 
 def latency_distribution(items: Items) -> dict[str, Any] | None:
-    """Of all answers, of the right ones and of the wrong ones."""
-    timed = ~np.isnan(items.latency_s)
-    if not timed.any():
+    """Of all answers, and of those in right items and in wrong ones."""
+    seconds, rows = items.answers
+    if not len(seconds):
         return None
-    parts = {"all": timed, "right": timed & (items.score > 0), "wrong": timed & (items.score < 0)}
-    return {name: _spread(items.latency_s[mask]) for name, mask in parts.items() if mask.any()}
+    parts = {"all": seconds}
+    if not items.task.timed:
+        parts |= {"right": seconds[items.correct[rows]], "wrong": seconds[items.wrong[rows]]}
+    return {name: _spread(part) for name, part in parts.items() if len(part)}
 
 
 def _spread(seconds: Floats) -> dict[str, Any]:
@@ -36,6 +43,32 @@ def _spread(seconds: Floats) -> dict[str, Any]:
         "mean_s": float(seconds.mean()),
         **{f"p{percent}_s": float(value) for percent, value in percentiles},
     }
+
+
+def why_not_skill(items: Items) -> str | None:
+    """Why a table's mean score would reward a fixed habit, if it would.
+
+    Its levels may be kinds of trial, such as go and no-go. A subject that always does one thing
+    is then right at one kind and wrong at another, and its mean says only which was commoner.
+    """
+    traits = items.task.traits
+    if not traits.any_task or not len(items) or not items.task.chance:
+        return None
+    levels, level = np.unique(items.difficulty, return_inverse=True)
+    if len(levels) < 2 or (len(levels) > 2 and not traits.levels):
+        return None
+    given, right = np.bincount(level), np.bincount(level, items.correct).astype(int)
+    as_few = bdtr(right, given, items.task.chance)
+    even_mix = float(np.mean(np.bincount(level, items.score) / given))
+    worst = int(as_few.argmin())
+    if as_few[worst] > ALPHA / len(levels) or items.score.mean() < max(even_mix, 0) + MAX_UNEARNED:
+        return None
+    name = items.labels.get(levels[worst], f"{levels[worst]:g}")
+    return (
+        f'the answers at "{name}" are clearly worse than guessing ({right[worst]} of '
+        f"{given[worst]} right), as under a fixed habit, so their mean would say which level came "
+        "more often, and not how able the subject is. Read each level's own score"
+    )
 
 
 def is_choice_of_side(items: Items) -> bool:
@@ -59,7 +92,7 @@ def perseveration(items: Items) -> Estimate:
 def _excess(items: Items, side: Floats, counted: Mask) -> Estimate:
     if not counted.any():
         raise UnsupportedError("no two items in a row were answered")
-    rewarded = items.side * np.sign(items.score)
+    rewarded = items.side * np.subtract(items.correct, items.wrong, dtype=np.int8)
     excess = (side * (items.side - rewarded) / 2)[counted]
     design = items.design._replace(averages=False)
     return subjects_mean(excess, items.subject[counted], (-1, 1), design)

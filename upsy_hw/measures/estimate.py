@@ -1,6 +1,6 @@
 """What every measure returns: an estimate with its interval, or the reason why there is none."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, NotRequired, TypedDict
 
 import numpy as np
@@ -35,12 +35,34 @@ def estimate(value: Any, interval: Bounds, method: str) -> Estimate:
     }
 
 
+_WORDS = {
+    "mdp": "MDP",
+    "msp": "MSP",
+    "msp_difficulty": "MSP in the task's units",
+    "weber": "Weber fraction",
+    "lapse": "lapse rate",
+    "median_latency_s": "median latency",
+    "before": "score before training",
+    "sem": "standard error",
+    "split_half": "split-half reliability",
+    "test_retest": "test-retest reliability",
+    "theory": "correlation with theory",
+}
+
+
+def in_words(names: Sequence[str]) -> str:
+    """Estimates' keys as a sentence lists them."""
+    *others, last = (_WORDS.get(name, name.replace("_", " ")) for name in names)
+    return f"{', '.join(others)} or {last}" if others else last
+
+
 class Findings:
     """Estimates by name, with the reason for each that is null."""
 
     def __init__(self) -> None:
         self.estimates: dict[str, Estimate | None] = {}
-        self._refused: dict[str, list[str]] = {}
+        self.why: dict[str, str] = {}
+        """The reason for each estimate that is null."""
 
     def attempt(self, name: str, measure: Callable[[], Estimate]) -> Estimate | None:
         try:
@@ -51,10 +73,13 @@ class Findings:
 
     def refuse(self, *names: str, reason: str) -> None:
         self.estimates.update(dict.fromkeys(names))
-        self._refused.setdefault(reason, []).extend(names)
+        self.why.update(dict.fromkeys(names, reason))
 
     def reasons(self) -> list[str]:
-        return [f"No {', '.join(names)}: {reason}." for reason, names in self._refused.items()]
+        refused: dict[str, list[str]] = {}
+        for name, reason in self.why.items():
+            refused.setdefault(reason, []).append(name)
+        return [f"No {in_words(names)}: {reason}." for reason, names in refused.items()]
 
 
 def number_text(value: float) -> str:

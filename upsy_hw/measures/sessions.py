@@ -33,15 +33,6 @@ def facts(items: ItemTable) -> dict[str, Any]:
     sessions = items.sessions
     folders = [session.folder for session in sessions]
     related = len({folder.anchor for folder in folders}) == 1
-    counted = {
-        "items": items.given,
-        "correct": items.correct,
-        "wrong": items.wrong,
-        "ties": items.tie,
-        "unanswered": items.has_status("unanswered", "missing"),
-        "unscored": items.given & ~items.scored,
-        "void": items.has_status("void"),
-    }
     return {
         "session": (commonpath(folders) or ".") if related else None,
         "task": shared(session.manifest.task.name for session in sessions),
@@ -50,7 +41,7 @@ def facts(items: ItemTable) -> dict[str, Any]:
         "seed": shared(session.manifest.seed for session in sessions),
         "sessions": len(sessions),
         "subjects": len(items.names),
-        **{name: int(np.count_nonzero(rows)) for name, rows in counted.items()},
+        **{name: int(np.count_nonzero(rows)) for name, rows in items.counted().items()},
         "rewards": {fate: sum(session.rewards[fate] for session in sessions) for fate in FATES},
         "ended": shared(session.end and session.end.ended for session in sessions),
     }

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import Annotated, Any
 
 import numpy as np
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, structs
 
 from upsy_hw.config.settings import configure
 from upsy_hw.measures import behaviour, sessions
@@ -17,9 +17,11 @@ from upsy_hw.measures.estimate import Findings
 from upsy_hw.measures.interfaces import best_interface
 from upsy_hw.measures.items import Items
 from upsy_hw.measures.psychophysics.weber import measure_weber
+from upsy_hw.measures.psychophysics.weber_by_subject import own_fits
 from upsy_hw.model.errors import unknown
 from upsy_hw.records import pooling
 from upsy_hw.records.dataset import Dataset
+from upsy_hw.records.names import name_key
 from upsy_hw.records.pooling import GROUPINGS
 from upsy_hw.records.session import Session
 
@@ -57,11 +59,13 @@ def check_request(given: Sequence[Session], by: str | None, choices: dict[str, A
     analysis = configure(Analysis, choices, "The analysis")
     if by is not None and by not in GROUPINGS:
         raise unknown("grouping", by, GROUPINGS)
-    subjects = dict.fromkeys(session.subject for session in given)
-    for name in analysis.weights:
-        if name not in subjects:
-            raise unknown("subject", name, subjects)
-    return analysis
+    subjects = {name_key(session.subject): session.subject for session in given}
+    weights = {}
+    for name, weight in analysis.weights.items():
+        if name_key(name) not in subjects:
+            raise unknown("subject", name, subjects.values())
+        weights[subjects[name_key(name)]] = weight
+    return structs.replace(analysis, weights=weights)
 
 
 def _of_any(given: Sequence[Session], analysis: Analysis) -> Summary:
@@ -72,15 +76,14 @@ def _of_any(given: Sequence[Session], analysis: Analysis) -> Summary:
     findings, rows = Findings(), Items.every(given)
     reason = f"Ψ belongs to one task class, and these are {len(classes)}, each with its own"
     findings.refuse("score", reason=reason)
-    points: list[dict[str, Any]] = []
+    of_curve: Summary = {"curve": []}
     notes = pooling.why_apart(given)
     if pooling.share_a_curve(given):
-        curve, notes = _measure_curve(rows.where(rows.counts), findings, analysis)
-        points = curve.points()
+        _, of_curve, notes = _measure_curve(rows.where(rows.counts), findings, analysis)
         notes.append("The other estimates pool the classes, which differ only in how they draw.")
     return sessions.facts(rows) | {
         "estimates": findings.estimates,
-        "curve": points,
+        **of_curve,
         "tasks": {label: summary for label, (summary, _) in parts.items()},
         "abilities": abilities.relate({label: items for label, (_, items) in parts.items()}),
         "notes": findings.reasons() + notes + sessions.incidents(given),
@@ -112,43 +115,71 @@ def of_class(given: Sequence[Session], analysis: Analysis) -> tuple[Summary, Ite
 
 def measure_items(items: Items, analysis: Analysis) -> Summary:
     findings = Findings()
-    findings.attempt("score", lambda: ability(items, analysis.weights))
-    curve, notes = _measure_curve(items, findings, analysis)
-    notes += learning.drift(items) + _left_out(items)
+    if habit := behaviour.why_not_skill(items):
+        findings.refuse("score", reason=habit)
+    else:
+        findings.attempt("score", lambda: ability(items, analysis.weights))
+    curve, of_curve, notes = _measure_curve(items, findings, analysis)
     if len(behaviour.latencies_s(items)):
         findings.attempt("median_latency_s", lambda: behaviour.median_latency(items))
     if behaviour.is_choice_of_side(items):
         findings.attempt("side_bias", lambda: behaviour.side_bias(items))
         findings.attempt("perseveration", lambda: behaviour.perseveration(items))
-    if analysis.life is not None:
-        learning.measure_potential(
-            items, findings, analysis.life, analysis.window, analysis.weights
-        )
 
     shapes = {} if why_no_shape(curve) else fits.FITS
     summary = {
         "estimates": findings.estimates,
-        "curve": curve.points(),
+        **of_curve,
         "fits": {name: fits.describe(curve, fit(curve)) for name, fit in shapes.items()},
         "latency": behaviour.latency_distribution(items),
-        "learning": learning.learning_curve(items, analysis.window),
-        "criterion": learning.items_to_criterion(items, analysis.criterion, analysis.window),
+        "learning": [],
+        "criterion": None,
     }
-    if len(items) and len(items.names) >= reliability.MIN_SUBJECTS:
-        summary["reliability"] = reliability.of_sessions(items)
+    if not habit:  # All the rest is made of the mean score.
+        notes += learning.drift(items) + _left_out(items)
+        summary |= _measure_practice(items, findings, analysis)
+    elif analysis.life is not None:
+        findings.refuse("before", "potential", "gain", reason=habit)
     return summary | {"notes": findings.reasons() + notes}
 
 
-def _measure_curve(items: Items, findings: Findings, analysis: Analysis) -> tuple[Curve, list[str]]:
-    """Add the estimates that do not depend on how often each item comes. Also gives caveats."""
+def _measure_practice(items: Items, findings: Findings, analysis: Analysis) -> Summary:
+    window = analysis.window
+    if analysis.life is not None:
+        learning.measure_potential(items, findings, analysis.life, window, analysis.weights)
+    if items.task.timed and analysis.criterion != Analysis().criterion:
+        findings.why["criterion"] = "a timed item is neither right nor wrong"
+    summary: Summary = {
+        "learning": learning.learning_curve(items, window),
+        "criterion": learning.items_to_criterion(items, analysis.criterion, window),
+    }
+    if len(items) and len(items.names) >= reliability.MIN_SUBJECTS:
+        summary["reliability"] = reliability.of_sessions(items)
+    return summary
+
+
+def _measure_curve(
+    items: Items, findings: Findings, analysis: Analysis
+) -> tuple[Curve, Summary, list[str]]:
+    """Add the estimates that do not depend on how often each item comes.
+
+    Also gives the curve, its part of the summary, and caveats.
+    """
     curve, notes, task = Curve.of(items), [], items.task
+    ties = np.bincount(curve.level[items.tie], minlength=len(curve.count))[:: curve.scale.direction]
+    points = [point | {"ties": int(n)} for point, n in zip(curve.points(), ties, strict=True)]
+    summary: Summary = {"curve": points}
     # A table's range is only that of its rows.
     uniform = not task.traits.any_task and np.ptp(task.difficulty_range or (0, 1)) == 0
     if not (task.timed or uniform):
         notes += measure_indicators(curve, findings)
     if task.traits.magnitudes:
         notes += measure_weber(items, findings, lapses=analysis.lapse)
-    return curve, notes
+        summary["weber_by_subject"] = own_fits(items, lapses=analysis.lapse)
+    elif analysis.lapse:
+        reason = "it is fitted with a Weber fraction, and this task compares no two magnitudes"
+        findings.refuse("lapse", reason=reason)
+    return curve, summary, notes
 
 
 def _left_out(items: Items) -> list[str]:

@@ -1,7 +1,7 @@
 """The sessions that an analysis is given: each once, in order of time, with its subject settled."""
 
 from collections.abc import Hashable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from hashlib import blake2b
 from pathlib import Path
 from typing import Self
@@ -11,7 +11,8 @@ import numpy as np
 from upsy_hw.model.errors import InputError
 from upsy_hw.model.record import encoder
 from upsy_hw.records.folder import Record, find_folders
-from upsy_hw.records.identity import identify, name_key, some
+from upsy_hw.records.identity import identify, some
+from upsy_hw.records.names import name_key
 from upsy_hw.records.session import Session
 
 MIN_TELLING_ITEMS = 10
@@ -21,10 +22,13 @@ MIN_TELLING_ITEMS = 10
 @dataclass(frozen=True)
 class Dataset:
     sessions: list[Session]
-    notes: list[str] = field(default_factory=list)
-    """What was left out, and which names were taken as one or as two."""
+    naming_notes: list[str]
+    """Which names were taken as one subject, and which as several."""
+    reading_notes: list[str] = field(default_factory=list)
     skipped: dict[Path, str] = field(default_factory=dict)
     """Each folder that was left out, with the reason."""
+    paths: list[Path] = field(default_factory=list)
+    """Those from which it was loaded."""
 
     @classmethod
     def of(cls, sessions: Iterable[Session]) -> Self:
@@ -32,6 +36,16 @@ class Dataset:
         if isinstance(sessions, cls):
             return sessions
         return cls(*identify(sorted(sessions, key=lambda session: session.place_in_time)))
+
+    def paired(self) -> Self:
+        """The same sessions, on the user's word that one name is one individual throughout."""
+        sessions, notes = identify(self.sessions, paired=True)
+        return replace(self, sessions=sessions, naming_notes=notes)
+
+    @property
+    def notes(self) -> list[str]:
+        """What every analysis of these sessions must tell its user."""
+        return self.reading_notes + self.naming_notes
 
     def __iter__(self) -> Iterator[Session]:
         return iter(self.sessions)
@@ -44,8 +58,8 @@ class Dataset:
 
 def load(paths: Iterable[Path]) -> Dataset:
     """The sessions at or below these paths. It is an error only if none can be read."""
-    sessions, damaged = [], {}
-    for folder in find_folders(paths):
+    given, sessions, damaged = list(paths), [], {}
+    for folder in find_folders(given):
         try:
             sessions.append(Session.read(Record(folder)))
         except InputError as error:
@@ -61,7 +75,7 @@ def load(paths: Iterable[Path]) -> Dataset:
     notes = [f"Left out: {reason}" for reason in damaged.values()]
     if copies:
         notes.append(f"Copies are counted once: {some(list(copies.values()))}.")
-    return Dataset(dataset.sessions, notes + dataset.notes, damaged | copies)
+    return replace(dataset, reading_notes=notes, skipped=damaged | copies, paths=given)
 
 
 def _originals_of_copies(sessions: Sequence[Session]) -> dict[Session, Session]:
@@ -90,7 +104,7 @@ def _marks_of_import(session: Session) -> list[Hashable]:
     content = blake2b(session.columns["score"].tobytes() + session.columns["latency_s"].tobytes())
     alike = task.name, group, source.get("session"), content.digest()
     marks: list[Hashable] = [(*alike, source.get("sha256"), source.get("line"))]
-    right = np.count_nonzero(session.columns["score"] > 0)
+    right = int(np.count_nonzero(session.columns["score"] > 0))
     latencies = len(np.unique(session.columns["latency_s"]))
     if max(latencies, min(right, len(session) - right)) >= MIN_TELLING_ITEMS:
         marks.append((*alike, name_key(session.name)))

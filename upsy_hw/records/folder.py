@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from functools import cache, cached_property, reduce
+from functools import cache, cached_property, partial, reduce
 from operator import or_
 from pathlib import Path
 from typing import Any, get_args
@@ -46,6 +46,8 @@ class Record:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         path = folder / MANIFEST
+        if folder.is_dir() and not os.access(folder, os.X_OK):
+            raise InputError(f"Cannot read {folder}: permission denied. Ask its owner for access.")
         if not path.is_file():
             advice = "Restore a copy" if (folder / LOG).exists() else "Check the path"
             raise InputError(f"{folder} is not a session: it has no {MANIFEST}. {advice}.")
@@ -109,8 +111,8 @@ def find_folders(paths: Iterable[Path]) -> list[Path]:
     """The folders at or below each path that hold either of a session's files, each once."""
     folders: dict[Path, Path] = {}
     for path in paths:
-        found = []
-        for folder, below, files in os.walk(path):
+        found: list[Path] = []
+        for folder, below, files in os.walk(path, onerror=partial(_keep_if_closed, found)):
             below[:] = sorted(name for name in below if not name.startswith(DRAFT_PREFIX))
             if LOG in files or MANIFEST in files:
                 found.append(Path(folder))
@@ -121,6 +123,12 @@ def find_folders(paths: Iterable[Path]) -> list[Path]:
         for each in found:
             folders.setdefault(top / each.relative_to(path), each)
     return list(folders.values())
+
+
+def _keep_if_closed(found: list[Path], error: OSError) -> None:
+    """A folder that cannot be listed may hold sessions, so its reader is to name it."""
+    if isinstance(error, PermissionError):
+        found.append(Path(error.filename))
 
 
 def find_records(paths: Iterable[Path]) -> list[Record]:

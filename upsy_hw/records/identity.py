@@ -1,11 +1,11 @@
 """Whose sessions they are: which names are one subject, and which are known to be."""
 
-import unicodedata
 from collections import Counter
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
 
-from upsy_hw.model.record import UNNAMED
+from upsy_hw.model.record import UNNAMED, SubjectInfo
+from upsy_hw.records.names import name_key
 from upsy_hw.records.pooling import split
 from upsy_hw.records.session import Session
 
@@ -13,12 +13,9 @@ MAX_NAMED = 10
 """Of the copies, spellings and the like that one note lists."""
 
 
-def name_key(name: str) -> str:
-    """What all spellings of one name share."""
-    return unicodedata.normalize("NFC", " ".join(name.split())).casefold()
-
-
-def identify(sessions: Sequence[Session]) -> tuple[list[Session], list[str]]:
+def identify(
+    sessions: Sequence[Session], *, paired: bool = False
+) -> tuple[list[Session], list[str]]:
     """The sessions with their subjects settled, and notes on the names that needed settling.
 
     One name is one subject, unless it is in several groups and not known to be one individual's.
@@ -26,7 +23,7 @@ def identify(sessions: Sequence[Session]) -> tuple[list[Session], list[str]]:
     settled, merged, parted, spread = {}, [], [], []
     for key, namesakes in split(sessions, lambda session: name_key(_written(session))).items():
         name = Counter(map(_written, namesakes)).most_common(1)[0][0]
-        is_one = _is_one_individual(namesakes)
+        is_one = paired or _is_one_individual(namesakes)
         groups = {None: namesakes} if is_one else split(namesakes, _group_key)
         if len(groups) > 1:
             parted.append(name)
@@ -34,7 +31,7 @@ def identify(sessions: Sequence[Session]) -> tuple[list[Session], list[str]]:
             subject = f"{name} ({own[0].group or 'no group'})" if len(groups) > 1 else name
             if len(spellings := set(map(_written, own))) > 1:
                 merged.append(" and ".join(sorted(spellings)))
-            if len(set(map(_table_of, own))) > 1:
+            if not is_one and len(set(map(_table_of, own))) > 1:
                 spread.append(subject)
             for session in own:
                 who = (key,) if is_one else (key, group, _source_of(session))
@@ -43,7 +40,8 @@ def identify(sessions: Sequence[Session]) -> tuple[list[Session], list[str]]:
     if parted:
         notes.append(
             "A name in several groups is taken as a different subject in each, since nothing "
-            f'says that it is one individual ({len(parted)} in all, such as "{parted[0]}").'
+            f'says that it is one individual ({len(parted)} in all, such as "{parted[0]}"). '
+            "If each is, give --paired."
         )
     if spread:
         notes.append(
@@ -61,7 +59,12 @@ def _is_one_individual(namesakes: Sequence[Session]) -> bool:
     if any(session.is_imported for session in namesakes):
         return False
     subjects = [session.manifest.subjects[0] for session in namesakes]
-    return any(each.registered for each in subjects) or all(s.name == s.agent for s in subjects)
+    return any(each.registered for each in subjects) or all(map(_is_named_program, subjects))
+
+
+def _is_named_program(subject: SubjectInfo) -> bool:
+    """After its agent, to which a study adds the seed."""
+    return subject.agent in (subject.name, subject.name.rpartition(" #")[0])
 
 
 def _written(session: Session) -> str:
@@ -73,16 +76,19 @@ def _group_key(session: Session) -> str | None:
 
 
 def _table_of(session: Session) -> Hashable:
-    table: Hashable = session.manifest.origin.get("import", {}).get("sha256")
-    return table
+    """Rows that `--where` picks from one file may be another set of animals."""
+    if not session.is_imported:
+        return None
+    source = session.manifest.origin["import"]
+    return source.get("sha256"), tuple(source.get("request", {}).get("where", ()))
 
 
 def _source_of(session: Session) -> Hashable:
-    """That within which a name is one individual's. No name at all says nothing."""
+    """That within which a name is one individual's: a table, a group, or only the session."""
+    if session.is_imported:
+        return _table_of(session)
     subject = session.manifest.subjects[0]
-    if subject.name == UNNAMED:
-        return session.folder
-    return _table_of(session) or subject.agent
+    return subject.agent if subject.group and subject.name != UNNAMED else session.folder
 
 
 def some(texts: Sequence[str]) -> str:

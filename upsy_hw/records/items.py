@@ -141,21 +141,33 @@ class ItemTable:
     def described(self) -> Mask:
         """Whether it is known what the item was. An imported row with no answer may not say."""
         known = np.array([bool(own) for own in self.parameter_sets], bool)
-        return ~self.missing | known[self.parameter_set]
+        return np.logical_or(~self.missing, known[self.parameter_set])
 
     @column
     def correct(self) -> Mask:
-        return self.given & (self.score > 0)
+        return np.logical_and(self.given, self.score > 0)
 
     @column
     def tie(self) -> Mask:
-        """Answered, and neither right nor wrong."""
-        signed = self.of_sessions(own.manifest.task.has_ties for own in self.sessions)
-        return self.answered & (self.score == 0) & signed.astype(bool)
+        """Played to its end, and neither right nor wrong."""
+        possible = self.of_sessions(own.manifest.task.has_ties for own in self.sessions)
+        return np.logical_and(self.answered & ~self.cut_off & (self.score == 0), possible)
 
     @column
     def wrong(self) -> Mask:
         return self.answered & ~self.correct & ~self.tie
+
+    def counted(self) -> dict[str, Mask]:
+        """The rows behind each of a summary's counts."""
+        return {
+            "items": self.given,
+            "correct": self.correct,
+            "wrong": self.wrong,
+            "ties": self.tie,
+            "unanswered": self.has_status("unanswered", "missing"),
+            "unscored": self.given & ~self.scored,
+            "void": self.has_status("void"),
+        }
 
     # How it was answered.
 
@@ -170,7 +182,7 @@ class ItemTable:
 
         def sides(own: Session) -> NDArray[Any]:
             known = np.array([_SIDES.get(action, np.nan) for action in own.actions])
-            return known[own.columns["action"]]
+            return known.take(own.columns["action"])
 
         return _joined(map(sides, self.sessions), np.float64)
 
@@ -215,7 +227,7 @@ class ItemTable:
     def parameter_set(self) -> NDArray[np.int32]:
         def codes(own: Session) -> NDArray[Any]:
             shared = np.fromiter(map(self._parameter_codes.get, own.parameter_sets), np.int32)
-            return shared[own.columns["parameter_set"]]
+            return shared.take(own.columns["parameter_set"])
 
         return _joined(map(codes, self.sessions), np.int32)
 

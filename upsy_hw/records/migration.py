@@ -4,11 +4,14 @@ Their tasks declared no traits, so here alone a task is known by its name. The t
 of the classes as they were then, and do not follow later changes to them.
 """
 
+from collections.abc import Iterable
 from typing import Any
 
 from msgspec import structs
 
-from upsy_hw.model.record import Manifest
+from upsy_hw.config.secrets import without_secrets
+from upsy_hw.model.events import Onset, Pressed, Show
+from upsy_hw.model.record import InterfaceInfo, ItemEnded, ItemStarted, Manifest
 from upsy_hw.model.traits import Traits
 
 
@@ -17,7 +20,46 @@ def migrate(manifest: Manifest) -> Manifest:
     if manifest.format > 1:
         return manifest
     task = structs.replace(manifest.task, traits=_traits(manifest))
-    return structs.replace(manifest, task=task)
+    interfaces = list(map(_without_password, manifest.interfaces))
+    return structs.replace(manifest, task=task, interfaces=interfaces)
+
+
+def lacks_latencies(manifest: Manifest) -> bool:
+    """Whether an item may have had several answers, of which only the mean latency was kept."""
+    is_one_choice = manifest.task.traits.chance is not None or "import" in manifest.origin
+    return manifest.format == 1 and not is_one_choice
+
+
+def restore_latencies(entries: Iterable[object]) -> None:
+    """Give each outcome its answers' latencies, if the presses of lit buttons have its mean."""
+    latencies_ns: list[int] = []
+    shown: Show | None = None
+    onset_ns: int | None = None
+    for entry in entries:
+        match entry:
+            case ItemStarted():
+                latencies_ns = []
+            case Show(seat=0):
+                shown, onset_ns = entry, None
+            case Onset(seat=0) if shown and entry.frame == shown.frame:
+                onset_ns = entry.time_ns
+            case Pressed(seat=0) if shown and onset_ns is not None and entry.button in shown.lit:
+                latencies_ns.append(entry.time_ns - onset_ns)
+                shown = None
+            case ItemEnded() if len(latencies_ns) > 1:
+                if sum(latencies_ns) // len(latencies_ns) == entry.latency_ns:
+                    entry.latencies_ns = tuple(latencies_ns)
+
+
+def _without_password(interface: InterfaceInfo) -> InterfaceInfo:
+    """A network camera's address was kept with its query, where some take a password."""
+    source = interface.source
+    if source is None or not isinstance(camera := source.details.get("camera"), dict):
+        return interface
+    if not isinstance(address := camera.get("source"), str):
+        return interface
+    details = source.details | {"camera": camera | {"source": without_secrets(address)}}
+    return structs.replace(interface, source=structs.replace(source, details=details))
 
 
 def _traits(manifest: Manifest) -> Traits:

@@ -20,6 +20,7 @@ _WHY_APART = {
     "version": "Another version of a task is another test",
     "time limit": "More time can pass for more ability",
     "time scale": "A slower test is not the same test",
+    "score range": "Scores on unlike scales have no mean",
     "adviser": "Advice is not the subject's own ability",
     "stage": "A training stage may give only part of the class",
 }
@@ -49,6 +50,7 @@ def conditions(session: Session) -> dict[str, str]:
         "version": str(manifest.task.traits.version),
         "time limit": "adapted" if manifest.procedure.name == "anytime" else limit,
         "time scale": f"{manifest.time_scale:g}",
+        "score range": "{:g} to {:g}".format(*manifest.task.score_range),
         "adviser": manifest.subjects[0].adviser or "none",
         "stage": (session.is_training and session.stage) or "final",
     }
@@ -86,7 +88,8 @@ class _Variant(NamedTuple):
         marks = ["imported items"] if self.imported and len(peers) < len(namesakes) else []
         settings = _telling(self.settings, [other.settings for other in peers])
         marks += [f"{key}={value}" for key, value in settings.items()]
-        given = _telling(self.conditions, [o.conditions for o in peers if o.conditions])
+        alike = [o.conditions for o in peers if o.conditions and o.settings == self.settings]
+        given = _telling(self.conditions, alike)
         marks += [f"{key} {value}" for key, value in given.items()]
         return f"{name} ({', '.join(marks)})" if marks else name
 
@@ -124,7 +127,7 @@ def _with_followers(variant: _Variant, others: Sequence[_Variant]) -> _Variant:
     return followers[0] if len(followers) == 1 else variant
 
 
-def _distinct(variants: Iterable[_Variant]) -> list[_Variant]:
+def _distinct(variants: Iterable[T]) -> list[T]:
     """By equality, since settings cannot be hashed, and 1 and 1.0 are one setting."""
     distinct = []
     for variant in variants:
@@ -138,7 +141,11 @@ def why_apart(sessions: Sequence[Session]) -> list[str]:
     notes = []
     for name, namesakes in split(sessions, lambda session: session.manifest.task.name).items():
         given = [own for own in map(conditions, namesakes) if own]
+        # Settings may give the range, and then it is they that tell the classes apart.
+        is_set_alike = len(_distinct(each.manifest.task.settings for each in namesakes)) == 1
         for key, reason in _WHY_APART.items():
+            if key == "score range" and not is_set_alike:
+                continue
             if len(values := list(dict.fromkeys(own[key] for own in given))) > 1:
                 notes.append(
                     f"Sessions of {name} are kept apart by their {key} "

@@ -18,6 +18,7 @@ from upsy_hw.model.events import Paid, Reward
 from upsy_hw.model.record import ItemEnded, Manifest, SessionEnded, Status, encoder
 from upsy_hw.model.time import NS_PER_S
 from upsy_hw.records.folder import Record
+from upsy_hw.records.migration import lacks_latencies, restore_latencies
 
 T = TypeVar("T")
 
@@ -65,7 +66,11 @@ class Session:
 
     @classmethod
     def read(cls, record: Record) -> Self:
-        entries = record.select(ItemEnded, Reward, Paid, SessionEnded)
+        entries: list[Any]
+        if lacks_latencies(record.manifest):
+            restore_latencies(entries := list(record.entries()))
+        else:
+            entries = record.select(ItemEnded, Reward, Paid, SessionEnded)
         outcomes = [entry for entry in entries if type(entry) is ItemEnded]
         end = entries[-1] if entries and type(entries[-1]) is SessionEnded else None
         try:
@@ -85,12 +90,16 @@ class Session:
         """A session that need not be on any disk, such as a simulated one."""
         if not manifest.subjects:
             raise ValueError("its manifest names no subject")
+        if manifest.task.score_range[0] >= manifest.task.score_range[1]:
+            raise ValueError("its manifest gives no range of scores")
 
         def each(field: str) -> list[Any]:
             return list(map(attrgetter(field), outcomes))
 
         size = len(outcomes)
-        columns = {name: np.fromiter(each(name), kind, size) for name, kind in _AS_LOGGED.items()}
+        columns: dict[str, NDArray[Any]] = {
+            name: np.fromiter(each(name), kind, size) for name, kind in _AS_LOGGED.items()
+        }
         if not set(each("interface")) <= set(range(len(manifest.interfaces))):
             raise ValueError("an item names an interface that its manifest lacks")
         columns["latency_s"] = np.array(each("latency_ns"), float) / NS_PER_S

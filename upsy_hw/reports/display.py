@@ -1,5 +1,6 @@
 """A result as sentences and tables, which read the same in a terminal and in a notebook."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from html import escape
 from io import StringIO
@@ -16,6 +17,20 @@ class Table(NamedTuple):
 
 Block = str | Table
 """All of it is shown as plain text, whatever markup it seems to hold."""
+
+
+class Displayed(ABC):
+    """Shows as its blocks when it is printed, or is a notebook cell's value."""
+
+    @abstractmethod
+    def _blocks(self) -> list[Block]:
+        """The sentences and tables, as the command prints them."""
+
+    def __repr__(self) -> str:
+        return as_text(self._blocks()).rstrip()
+
+    def _repr_html_(self) -> str:
+        return as_html(self._blocks())
 
 
 def as_text(blocks: Iterable[Block], width: int = WIDTH) -> str:

@@ -1,6 +1,6 @@
 """A name and one plain sentence for each figure, as the terminal and the report give them."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from upsy_hw.measures.estimate import estimate_text, number_text
@@ -17,7 +17,7 @@ TERMS = {
     "msp": Term("MSP", "The difficulty, from 0 to 1, at which the score falls to half the best."),
     "msp_difficulty": Term("MSP, own units", "The MSP in the task's own units of difficulty."),
     "area": Term("Area", "The mean score if every difficulty were equally common."),
-    "weber": Term("Weber w", "The noise in a count, as a share of it; smaller is more precise."),
+    "weber": Term("Weber w", "The noise in an amount, as a share of it; smaller is more precise."),
     "lapse": Term("Lapse rate", "The share of answers that were as good as a coin toss."),
     "median_latency_s": Term("Median latency (s)", "Half the answers came sooner than this."),
     "side_bias": Term(
@@ -38,6 +38,7 @@ _POOLED = {
     "weber": Term("Weber w, pooled", "One fit to all subjects' answers, which may describe none."),
     "lapse": Term("Lapse rate, pooled", "The share of all their answers that were a coin toss."),
 }
+FATES = {"paid": "paid", "refused": "refused", "jammed": "jammed", "unknown": "of unknown fate"}
 OWN_WEBERS = "Own Weber w: median (range)"
 
 
@@ -72,6 +73,60 @@ def own_webers_text(summary: Mapping[str, Any]) -> str:
 
 def _from_to(ends: Sequence[float]) -> str:
     return " to ".join(map(number_text, ends))
+
+
+def estimate_columns(
+    names: Iterable[str], summaries: Sequence[Mapping[str, Any]], cell: Callable[[Any], Any]
+) -> dict[str, list[Any]]:
+    """A cell for each summary under each heading. Subjects' own fits lead one that pools them."""
+    columns, labels = {}, terms(summaries)
+    for name in names:
+        if name == "weber" and any(one.get("weber_by_subject") for one in summaries):
+            columns[OWN_WEBERS] = list(map(own_webers_cell, summaries))
+        columns[labels[name].label] = [cell(all_estimates(one).get(name)) for one in summaries]
+    return columns
+
+
+def all_estimates(summary: Mapping[str, Any]) -> dict[str, Any]:
+    return {**summary["estimates"], **summary.get("reliability", {})}
+
+
+def counts_text(summary: Mapping[str, Any]) -> str:
+    """Such as "60 items, 44 correct, 16 ties", which accounts for every item."""
+    counts = [_count(summary["items"], "item"), f"{summary['correct']:,} correct"]
+    counts += [
+        _count(summary[key], "tie") if key == "ties" else f"{summary[key]:,} {key}"
+        for key in ("wrong", "ties", "unanswered", "void")
+        if summary[key]
+    ]
+    return ", ".join(counts)
+
+
+def correct_cell(counts: Mapping[str, Any]) -> str:
+    """Of a summary, or of a point of its curve."""
+    ties = f" ({_count(counts['ties'], 'tie')})" if counts["ties"] else ""
+    return f"{counts['correct']}/{counts['items']}{ties}"
+
+
+def rewards_text(summary: Mapping[str, Any]) -> str:
+    counts = [f"{count:,} {FATES[fate]}" for fate, count in summary["rewards"].items() if count]
+    return f"Rewards: {', '.join(counts)}" if counts else ""
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def notes_by_part(parts: Mapping[str, Sequence[str]]) -> list[str]:
+    """Each once, after the parts that it concerns unless that is all of them."""
+    concerns: dict[str, list[str]] = {}
+    for label, notes in parts.items():
+        for note in dict.fromkeys(notes):
+            concerns.setdefault(note, []).append(label)
+    return [
+        note if len(labels) == len(parts) else f"{', '.join(labels)}: {note}"
+        for note, labels in concerns.items()
+    ]
 
 
 def headline(estimates: Sequence[Mapping[str, Any]]) -> list[str]:

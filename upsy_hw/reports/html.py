@@ -7,6 +7,7 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from upsy_hw import __version__
+from upsy_hw.config.files import save_text
 from upsy_hw.measures.estimate import estimate_text, number_text
 from upsy_hw.model.errors import InputError
 from upsy_hw.reports.drawing import Plot
@@ -25,7 +26,7 @@ def render_page(template: str, out: Path, **context: Any) -> None:
         lstrip_blocks=True,
     )
     environment.filters |= {"estimate": estimate_text, "number": number_text}
-    write_text(out, environment.get_template(template).render(version=__version__, **context))
+    save_text(out, environment.get_template(template).render(version=__version__, **context))
 
 
 def write_figures(figures: Sequence[Plot], folder: Path | None) -> list[Path]:
@@ -34,13 +35,5 @@ def write_figures(figures: Sequence[Plot], folder: Path | None) -> list[Path]:
         return []
     files = [folder / f"{n:02}-{figure.name}.svg" for n, figure in enumerate(figures, 1)]
     for file, figure in zip(files, figures, strict=True):
-        write_text(file, figure.svg)
+        save_text(file, figure.svg)
     return files
-
-
-def write_text(out: Path, text: str) -> None:
-    try:
-        out.parent.mkdir(parents=True, exist_ok=True)
-        out.write_text(text, encoding="utf-8")
-    except OSError as error:
-        raise InputError(f"Cannot write {out}: {error.strerror}. Choose another place.") from error

@@ -10,9 +10,11 @@ from typing import Any
 from msgspec import Struct, structs
 
 from upsy_hw import __version__
+from upsy_hw.model.errors import InputError
 from upsy_hw.model.record import InterfaceInfo, Manifest, RigInfo, TaskInfo
 from upsy_hw.model.task import TaskClass
 from upsy_hw.session.plan import SessionPlan
+from upsy_hw.tasks import TASKS
 
 
 def describe_session(plan: SessionPlan, interfaces: list[InterfaceInfo]) -> Manifest:
@@ -51,10 +53,19 @@ def describe_task(task: TaskClass[Any]) -> TaskInfo:
         score_range=task.score_range(),
         difficulty_range=task.difficulty_range(),
         traits=task.traits(),
-        file=None if kind.__module__.startswith("upsy_hw.") else file or f":{kind.__name__}",
+        file=None if _is_installed(kind) else file or f":{kind.__name__}",
         sha256=sha256(source.encode()).hexdigest(),
         source=source,
     )
+
+
+def _is_installed(kind: type[TaskClass[Any]]) -> bool:
+    """Whether its name alone finds it again, on any computer that has its package."""
+    if kind.__module__.startswith("upsy_hw."):
+        return True
+    with suppress(InputError):
+        return TASKS.registered(kind.name) is kind
+    return False
 
 
 def _with_originals(part: Any, originals: dict[str, str]) -> Any:

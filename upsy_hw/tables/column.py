@@ -44,6 +44,11 @@ def fold(text: str) -> str:
     return whole[1] if (whole := _WHOLE.fullmatch(plain)) else _FULL_STOP.sub("", plain)
 
 
+def place_text(source: Path | str, line: int) -> str:
+    """A file has lines. A DataFrame, which has only a name here, has rows."""
+    return f"{'line' if isinstance(source, Path) else 'row'} {line}"
+
+
 class Spelling(Struct, frozen=True):
     decimal: str | None
     """The decimal mark, if the user gave it."""
@@ -58,7 +63,7 @@ class Column:
 
     def __init__(
         self,
-        path: Path,
+        path: Path | str,
         name: str,
         texts: Sequence[str],
         codes: NDArray[Any],
@@ -83,8 +88,8 @@ class Column:
         value = json.dumps(text[:80], ensure_ascii=False) if text else "an empty cell"
         often = "once" if times == 1 else f"{times} times"
         raise InputError(
-            f'{self._path}: column "{self.name}" has {value} {often}, first on line '
-            f"{self._lines[first]}. {problem}"
+            f'{self._path}: column "{self.name}" has {value} {often}, first on '
+            f"{place_text(self._path, self._lines[first])}. {problem}"
         )
 
     def _each(self, values: Sequence[Any]) -> NDArray[Any]:

@@ -2,48 +2,64 @@
 
 import csv
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from hashlib import file_digest
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any, Literal
+
+from msgspec import Meta, Struct
 
 from upsy_hw.config.files import replacing
 from upsy_hw.model.errors import InputError, needs_extra, unknown
-from upsy_hw.records.folder import LOG, MANIFEST, Record
-from upsy_hw.tables.tidy import EXPORT_VERSION, Animal, Tidy
+from upsy_hw.records.dataset import Dataset
+from upsy_hw.records.folder import LOG, MANIFEST
+from upsy_hw.tables.frames import EXPORT_VERSION, FRAMES, Frame
 
 FORMATS = ("csv", "parquet", "nwb")
+_DURATION = r"P(?=.)([\d.]+Y)?([\d.]+M)?([\d.]+W)?([\d.]+D)?"
+
+
+class Animal(Struct, frozen=True):
+    """What NWB wants to know of a subject, and a session does not hold."""
+
+    species: str | None = None
+    sex: Literal["M", "F", "U", "O"] = "U"
+    age: Annotated[str, Meta(pattern=f"^{_DURATION}(/({_DURATION})?)?$")] | None = None
 
 
 def export(
-    records: Sequence[Record], format: str, out: Path, animal: Animal | None = None
-) -> list[Path]:
-    """Write the sessions' items to `out`, and give the files that were written."""
+    dataset: Dataset, format: str, out: Path, table: str = "items", animal: Animal | None = None
+) -> tuple[list[Path], int]:
+    """Write one of the `FRAMES` to `out`. Gives the files that were written, and the rows."""
     if format not in FORMATS:
         raise unknown("format", format, FORMATS)
+    if table not in FRAMES:
+        raise unknown("table", table, FRAMES)
     if animal and format != "nwb":
         raise InputError("--species, --sex and --age are for --format nwb. Leave them out.")
-    _refuse_to_destroy(out, records)
+    if format == "nwb" and table != "items":
+        raise InputError(f"An NWB file holds the items. Write the {table} as csv or parquet.")
+    _refuse_to_destroy(out, dataset)
+    frame, files = FRAMES[table](dataset), [out]
     if format == "nwb":
         with needs_extra("export", "An NWB export"):
             from upsy_hw.tables.nwb import write_nwb
         with replacing(out) as draft:
-            write_nwb(records, animal or Animal(), draft)
-        return [out]
-    table = Tidy(records)
-    if format == "parquet":
-        _write_parquet(table, out)
-        return [out]
-    dictionary = out.parent / f"{out.stem}.dictionary.csv"
-    write_csv(out, [field.name for field in table.fields], table.rows())
-    write_csv(dictionary, ("column", "type", "meaning"), table.fields)
-    return [out, dictionary]
+            write_nwb(dataset, frame, animal or Animal(), draft)
+    elif format == "parquet":
+        _write_parquet(frame, out)
+    else:
+        files.append(out.parent / f"{out.stem}.dictionary.csv")
+        cells = (column.to_numpy(object, na_value=None) for _, column in frame.data.items())
+        write_csv(out, frame.data.columns, zip(*cells, strict=True))
+        write_csv(files[1], ("column", "type", "meaning"), frame.fields)
+    return files, len(frame.data)
 
 
-def _refuse_to_destroy(out: Path, records: Sequence[Record]) -> None:
+def _refuse_to_destroy(out: Path, dataset: Dataset) -> None:
     if out.name in (LOG, MANIFEST):
         raise InputError(f"{out} is the name of a session's own file. Use another --out.")
-    sources = {record.manifest.origin.get("import", {}).get("sha256") for record in records}
+    sources = {session.manifest.origin.get("import", {}).get("sha256") for session in dataset}
     if any(sources) and out.is_file():
         with out.open("rb") as file:
             if file_digest(file, "sha256").hexdigest() in sources:
@@ -64,14 +80,14 @@ def _inert(cell: Any) -> Any:
     return cell
 
 
-def _write_parquet(table: Tidy, out: Path) -> None:
+def _write_parquet(frame: Frame, out: Path) -> None:
     with needs_extra("export", "A Parquet export"):
         import pyarrow
         import pyarrow.parquet
     schema = pyarrow.schema(
-        [pyarrow.field(name, kind, metadata={"meaning": why}) for name, kind, why in table.fields],
+        [pyarrow.field(name, kind, metadata={"meaning": why}) for name, kind, why in frame.fields],
         metadata={"upsy_hw": json.dumps({"export": EXPORT_VERSION})},
     )
-    columns = {field.name: values for field, values in table.columns()}
+    columns = [pyarrow.array(frame.data[field.name], field.type) for field in schema]
     with replacing(out) as draft:
-        pyarrow.parquet.write_table(pyarrow.table(columns, schema), draft)
+        pyarrow.parquet.write_table(pyarrow.table(columns, schema=schema), draft)

@@ -5,7 +5,7 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
-from hashlib import file_digest
+from hashlib import file_digest, sha256
 from pathlib import Path
 from typing import Any, Literal
 
@@ -13,6 +13,7 @@ import msgspec
 import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
+from pandas import DataFrame
 
 from upsy_hw import __version__
 from upsy_hw.config.files import replacing
@@ -28,9 +29,9 @@ from upsy_hw.model.record import (
 from upsy_hw.model.time import to_ns
 from upsy_hw.records.names import FolderNames
 from upsy_hw.records.writer import RecordWriter, refuse_existing
-from upsy_hw.tables.column import Column, Floats, fold
-from upsy_hw.tables.sheet import Reading, Table, heading_key, read_table
-from upsy_hw.tables.trials import ROLES, Roles, Scoring, Trials, number_trials, table_trials
+from upsy_hw.tables.column import MISSING, Column, Floats, either_number, fold, place_text
+from upsy_hw.tables.sheet import Reading, Table, heading_key, read_frame, read_table
+from upsy_hw.tables.trials import TASKS, Roles, Scoring, Trials
 
 COMMON_ROLES = ("subject", "group", "session", "latency")
 MAX_SESSIONS = 200_000
@@ -38,13 +39,14 @@ MAX_LATENCY_S = 1e6
 LONGEST_USUAL_LATENCY_S = 60
 TOTALS = ("total", "totals", "grand total", "sum", "mean", "average")
 
-Labels = tuple[list[str], NDArray[np.intp]]
+Rows = NDArray[np.intp]
+Labels = tuple[list[str], Rows]
 
 
 class Request(Struct, frozen=True, kw_only=True):
     """All that `upsy import` was told. It is kept in each session's manifest."""
 
-    task: Literal["number", "table"]
+    task: str
     columns: dict[str, str] = {}
     where: tuple[str, ...] = ()
     group: str | None = None
@@ -53,40 +55,52 @@ class Request(Struct, frozen=True, kw_only=True):
     reading: Reading = Reading()
 
 
-def import_table(path: Path, request: Request, out: Path) -> list[str]:
+def write_sessions(source: Path | DataFrame, request: Request, out: Path) -> list[str]:
     """Write the table's sessions under `out`, all or none, and give notes on how it was read."""
     refuse_existing(out)
-    known = (*COMMON_ROLES, *ROLES[request.task])
+    if not (kind := TASKS.get(request.task)):
+        raise unknown("task to import", request.task, TASKS)
+    known = (*COMMON_ROLES, *kind.roles)
     if stray := [role for role in request.columns if role not in known]:
         raise InputError(f"--column, for --task {request.task}: {unknown('role', stray[0], known)}")
-    table = read_table(path, [*known, *filter(None, request.columns.values())], request.reading)
+    if isinstance(source, Path):
+        expected = [*known, *filter(None, request.columns.values())]
+        table, name = read_table(source, expected, request.reading), source.stem
+        _refuse_missing_header(table)
+    else:
+        table, name = read_frame(source, request.reading), out.resolve().name
+    origin = _fingerprint(source) | {"request": msgspec.to_builtins(request)}
     table, notes = _select(table, request.where)
     roles = _cast(table, known, request)
     _refuse_totals(table)
-    trials = (number_trials if request.task == "number" else table_trials)(roles, request.scoring)
+    trials = kind.read(roles, request.scoring)
     if np.isnan(trials.scores).all():
         raise InputError(
-            f"No row of {path} has an answer. Check --column, --where and --missing. If the "
+            f"No row of {table.path} has an answer. Check --column, --where and --missing. If the "
             "answers are formulas, save the file from a spreadsheet, which works them out."
         )
     latencies_s = _latencies_s(roles, request.latency_unit, trials)
+    notes += _set_aside_negative(latencies_s, table)
     if request.latency_unit is None and "latency" in roles:
         notes += _lost_decimals(table, roles.columns["latency"], latencies_s)
-    defaults = {"group": request.group or "", "subject": path.stem, "session": "1"}
+    defaults = {"group": request.group or "", "subject": name, "session": "1"}
     labels = [_labels(roles, role, default, len(table)) for role, default in defaults.items()]
     _refuse_remarks(table, labels[1], trials, named="subject" in roles)
-    sessions = _sessions(labels, path)
+    is_trial = ~np.isnan(trials.scores) | ~np.isnan(trials.difficulties)
+    if not is_trial.all():
+        notes.append(
+            f"Rows with neither an item nor an answer, such as screens between trials, are left "
+            f"out: {_rows_text(~is_trial, table)}."
+        )
+    sessions = _sessions(labels, np.flatnonzero(is_trial), table)
     if "subject" in roles:
         notes += _merged_spellings(roles["subject"], labels[1])
     else:
         notes.append(
-            f'All rows were taken as one subject, "{path.stem}". '
+            f'All rows were taken as one subject, "{name}". '
             "If there are several, give --column subject=NAME."
         )
 
-    with path.open("rb") as file:
-        source = {"file": path.name, "sha256": file_digest(file, "sha256").hexdigest()}
-    source |= {"request": msgspec.to_builtins(request)}
     now = datetime.now().astimezone()
     names: dict[Path, FolderNames] = defaultdict(FolderNames)
     with replacing(out) as draft:
@@ -103,13 +117,54 @@ def import_table(path: Path, request: Request, out: Path) -> list[str]:
                 interfaces=[InterfaceInfo(via="import")],
                 procedure=ProcedureInfo("import"),
                 items=len(rows),
-                origin={"import": source | {"session": session, "line": int(table.lines[rows[0]])}},
+                origin={"import": origin | {"session": session, "line": int(table.lines[rows[0]])}},
             )
             with RecordWriter(folder, manifest) as writer:
                 for outcome in _outcomes(trials, latencies_s, rows):
                     writer.write(outcome)
                 writer.write(SessionEnded(0, "items"))
     return notes + trials.notes
+
+
+def _fingerprint(source: Path | DataFrame) -> dict[str, Any]:
+    if not isinstance(source, Path):
+        text = source.to_csv().encode(errors="replace")
+        return {"file": None, "sha256": sha256(text).hexdigest()}
+    with source.open("rb") as file:
+        return {"file": source.name, "sha256": file_digest(file, "sha256").hexdigest()}
+
+
+def _refuse_missing_header(table: Table) -> None:
+    """A first row is data if it has numbers wherever the rows below do, or only their words."""
+    headings = {place: fold(text) for place, text in enumerate(table.header) if text}
+    texts = list(headings.values())
+    if len(texts) > 2 and any(texts == [str(n + first) for n in headings] for first in (0, 1)):
+        return  # Columns that a program numbered.
+    columns = {place: table.column(place) for place in headings}
+    numeric = [headings[n] for n, column in columns.items() if column.numeric().mean() > 0.5]
+    if numeric:
+        is_data = all(text in MISSING or either_number(text) is not None for text in numeric)
+    else:
+        is_data = all(column.equals(headings[n]).any() for n, column in columns.items())
+    if is_data:
+        raise InputError(
+            f"{table.path} has no header: its first row ({', '.join(table.header):.100}) looks "
+            "like the rows below it. Add a line above it that names the columns."
+        )
+
+
+def _rows_text(rows: NDArray[np.bool_], table: Table) -> str:
+    return f"{rows.sum():,} in all, the first on {place_text(table.path, table.lines[rows][0])}"
+
+
+def _set_aside_negative(latencies_s: Floats, table: Table) -> list[str]:
+    """An answer a moment before its cue, or a code such as −1, is an answer all the same."""
+    if not (negative := latencies_s < 0).any():
+        return []
+    latencies_s[negative] = np.nan
+    return [
+        f"Latencies below 0 are set aside, and their answers kept: {_rows_text(negative, table)}."
+    ]
 
 
 def _select(table: Table, conditions: Sequence[str]) -> tuple[Table, list[str]]:
@@ -180,8 +235,8 @@ def _latencies_s(roles: Roles, unit: str | None, trials: Trials) -> Floats:
     latencies = np.where(np.isnan(trials.scores), np.nan, column.numbers())
     latencies_s = latencies / 1000 if unit == "ms" else latencies
     column.refuse(
-        (latencies_s < 0) | (latencies_s > MAX_LATENCY_S),
-        f"A latency is from 0 to {MAX_LATENCY_S:,.0f} s. If it stands for none, give --missing.",
+        latencies_s > MAX_LATENCY_S,
+        f"A latency is at most {MAX_LATENCY_S:,.0f} s. If it stands for none, give --missing.",
     )
     long = latencies > LONGEST_USUAL_LATENCY_S
     if unit is None and 2 * long.sum() > (~np.isnan(latencies)).sum():
@@ -228,31 +283,31 @@ def _merged_spellings(column: Column, subjects: Labels) -> list[str]:
     return [f"Taken as one subject each: {'; '.join(merged):.300}."] if merged else []
 
 
-def _sessions(labels: list[Labels], path: Path) -> list[tuple[list[str], NDArray[np.intp]]]:
+def _sessions(labels: list[Labels], rows: Rows, table: Table) -> list[tuple[list[str], Rows]]:
     """Each session's labels and rows, in the table's order."""
-    order = np.lexsort([codes for _, codes in labels])
+    order = rows[np.lexsort([codes[rows] for _, codes in labels])]
     changes = np.any([np.diff(codes[order]) for _, codes in labels], axis=0)
     if changes.sum() >= MAX_SESSIONS:
         raise InputError(
-            f"{path} has more than the limit of {MAX_SESSIONS:,} sessions. "
+            f"{table.path} has more than the limit of {MAX_SESSIONS:,} sessions. "
             "Check the columns for subject and session, or split the file."
         )
     parts = sorted(np.split(order, np.flatnonzero(changes) + 1), key=lambda rows: rows[0])
     return [([names[codes[rows[0]]] for names, codes in labels], rows) for rows in parts]
 
 
-def _outcomes(trials: Trials, latencies_s: Floats, rows: NDArray[Any]) -> Iterator[ItemEnded]:
+def _outcomes(trials: Trials, latencies_s: Floats, rows: Rows) -> Iterator[ItemEnded]:
     columns = (rows, trials.scores[rows], trials.difficulties[rows], latencies_s[rows])
     for item, values in enumerate(zip(*(column.tolist() for column in columns), strict=True)):
         row, score, difficulty, latency_s = values
-        answered, described = not math.isnan(score), not math.isnan(difficulty)
+        answered = not math.isnan(score)
         yield ItemEnded(
             time_ns=0,
             item=item,
             status="answered" if answered else "missing",
             score=score if answered else 0.0,
-            difficulty=difficulty if described else 0.0,
-            parameters=trials.parameters(row) if described else {},
+            difficulty=difficulty,
+            parameters=trials.parameters(row),
             action=trials.actions[row],
             latency_ns=None if math.isnan(latency_s) else to_ns(latency_s),
         )

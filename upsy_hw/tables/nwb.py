@@ -1,9 +1,8 @@
-"""Sessions as Neurodata Without Borders: the tidy table as trials, with the manifests beside it."""
+"""Sessions as Neurodata Without Borders: the items as trials, with the manifests beside it."""
 
 import math
 import re
 from collections.abc import Iterator, Sequence
-from datetime import datetime
 from pathlib import Path
 from typing import Any
 from uuid import uuid4
@@ -17,10 +16,12 @@ from pynwb.file import Subject
 
 from upsy_hw import __version__
 from upsy_hw.model.errors import InputError
-from upsy_hw.model.record import ItemEnded, ItemStarted
-from upsy_hw.model.time import to_s
-from upsy_hw.records.folder import Record
-from upsy_hw.tables.tidy import EXPORT_VERSION, Animal, Field, Tidy
+from upsy_hw.records.dataset import Dataset
+from upsy_hw.records.events import details_of
+from upsy_hw.records.items import ItemTable
+from upsy_hw.records.session import Session
+from upsy_hw.tables.export import Animal
+from upsy_hw.tables.frames import EXPORT_VERSION, Field, Frame
 
 ANY_AGE = "P0D/"
 """NWB insists on an age. This is the range from birth up, which claims nothing."""
@@ -28,16 +29,17 @@ _RESERVED = ("id", "start_time", "stop_time", "tags", "timeseries", "name", "des
 _TIMES = "Seconds, with several sessions laid end to end. NaN for imported items, which have none."
 
 
-def write_nwb(records: Sequence[Record], animal: Animal, out: Path) -> None:
-    if not any(record.outcomes for record in records):
+def write_nwb(dataset: Dataset, items: Frame, animal: Animal, out: Path) -> None:
+    if items.data.empty:
         raise InputError("These sessions hold no item, and NWB takes no empty table of trials.")
-    manifests = [record.manifest for record in records]
-    names = list(dict.fromkeys(manifest.subjects[0].name for manifest in manifests))
+    sessions = ItemTable(dataset).sessions
+    manifests = [session.manifest for session in sessions]
+    names = list(dict.fromkeys(session.subject for session in sessions))
     tasks = sorted({manifest.task.name for manifest in manifests})
     file = NWBFile(
-        session_description=f"{len(records)} session(s) of {', '.join(tasks)}",
+        session_description=f"{len(sessions)} session(s) of {', '.join(tasks)}",
         identifier=str(uuid4()),
-        session_start_time=min(datetime.fromisoformat(manifest.started) for manifest in manifests),
+        session_start_time=min(session.started for session in sessions),
         experiment_description="Cognitive tests, recorded or imported by upsy-hw.",
         notes=f"upsy-hw export, version {EXPORT_VERSION}. Imports are dated by their import.",
         keywords=["behavior", "psychometrics", *tasks],
@@ -50,7 +52,7 @@ def write_nwb(records: Sequence[Record], animal: Animal, out: Path) -> None:
             age=animal.age or ANY_AGE,
         ),
     )
-    starts, stops = np.array(list(_times_s(records))).T.copy()
+    starts, stops = np.array(list(_times_s(sessions))).T.copy()
     file.trials = TimeIntervals(
         name="trials",
         description="One row an item.",
@@ -58,10 +60,10 @@ def write_nwb(records: Sequence[Record], animal: Animal, out: Path) -> None:
         columns=[
             VectorData(name="start_time", description=_TIMES, data=starts),
             VectorData(name="stop_time", description=_TIMES, data=stops),
-            *(_column(field, values) for field, values in Tidy(records).columns()),
+            *(_column(field, items.data[field.name]) for field in items.fields),
         ],
     )
-    folders = [record.folder.as_posix() for record in records]
+    folders = [session.folder.as_posix() for session in sessions]
     texts = [msgspec.json.encode(manifest).decode() for manifest in manifests]
     columns = [
         _column(Field("session", "string", "The session's folder."), folders),
@@ -74,29 +76,27 @@ def write_nwb(records: Sequence[Record], animal: Animal, out: Path) -> None:
         writer.write(file)
 
 
-def _times_s(records: Sequence[Record]) -> Iterator[tuple[float, float]]:
-    offset_ns = 0
-    for record in records:
-        if "import" in record.manifest.origin:
-            yield from [(math.nan, math.nan)] * len(record.outcomes)
-            continue
-        start_ns = stop_ns = offset_ns
-        for entry in record.entries():
-            if isinstance(entry, ItemStarted):
-                start_ns = offset_ns + entry.time_ns
-            elif isinstance(entry, ItemEnded):
-                stop_ns = offset_ns + entry.time_ns
-                yield to_s(start_ns), to_s(stop_ns)
-        offset_ns = stop_ns
+def _times_s(sessions: Sequence[Session]) -> Iterator[tuple[float, float]]:
+    stop_s = 0.0
+    for session in sessions:
+        offset_s = stop_s
+        for item in details_of(session):
+            if item.start_s is None or item.stop_s is None:
+                yield math.nan, math.nan
+            else:
+                stop_s = offset_s + item.stop_s
+                yield offset_s + item.start_s, stop_s
 
 
-def _column(field: Field, values: Sequence[Any]) -> VectorData:
+def _column(field: Field, values: Any) -> VectorData:
     """HDF5 has no null, so a missing text is empty and a missing number is NaN."""
     data: Any
     if field.type == "string":
         data = [_text(value or "") for value in values]
+    elif values.hasnans:
+        data = values.to_numpy(float, na_value=np.nan)
     else:
-        data = np.array(values, float if None in values else field.type)
+        data = values.to_numpy(field.type)
     name = re.sub(r"[/\\:]", "_", field.name)
     name = f"item_{name}" if name in _RESERVED else name
     return VectorData(name=name, description=field.meaning, data=data)

@@ -38,7 +38,7 @@ class Reading(Struct, frozen=True, kw_only=True):
 class Table:
     """The rows below the header, as text. `lines` has each row's line in the file."""
 
-    def __init__(self, path: Path, header: list[str], cells: Any, spelling: Spelling) -> None:
+    def __init__(self, path: Path | str, header: list[str], cells: Any, spelling: Spelling) -> None:
         self.path = path
         self.header = header
         self._cells = cells
@@ -105,6 +105,30 @@ def read_table(path: Path, expected: Collection[str] = (), reading: Reading | No
         raise InputError(f"{path} has no rows below its header, on line {cells.index[0]}.")
     usual_mark = "," if separator == ";" else "."
     return Table(path, header, body, Spelling(reading.decimal, usual_mark, missing))
+
+
+def read_frame(frame: object, reading: Reading) -> Table:
+    """A DataFrame's values as text, so that they are read as a file's are. Rows count from 0."""
+    if not isinstance(frame, pd.DataFrame):
+        raise InputError(f"A {type(frame).__name__} is not a table. Give a DataFrame, or a path.")
+    named = [name for name in frame.index.names if name is not None and name not in frame.columns]
+    plain = (frame.reset_index(named) if named else frame).reset_index(drop=True)
+    if plain.empty:
+        raise InputError("The DataFrame is empty.")
+    cells = pd.DataFrame({n: _as_text(column) for n, (_, column) in enumerate(plain.items())})
+    header = [str(name).strip() for name in plain.columns]
+    # Numbers are written with a point, so --decimal can speak only of the cells that were text.
+    has_floats = any(map(pd.api.types.is_float_dtype, plain.dtypes))
+    if reading.decimal == "," and has_floats:
+        raise InputError("The DataFrame already holds numbers. Leave out `decimal`.")
+    spelling = Spelling("." if has_floats else reading.decimal, ".", reading.missing)
+    return Table("The DataFrame", header, cells, spelling)
+
+
+def _as_text(column: Any) -> Any:
+    if pd.api.types.is_timedelta64_dtype(column):
+        column = column.dt.total_seconds()
+    return column.astype(str).where(column.notna(), "").astype("category")
 
 
 def _refuse_size(path: Path, size: int, limit: int, unit: str) -> None:

@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Callable, Collection, Mapping
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from msgspec import Struct
@@ -13,10 +13,6 @@ from upsy_hw.model.record import TaskInfo
 from upsy_hw.model.traits import Traits
 from upsy_hw.tables.column import TRUTH, Column, Floats, fold
 
-ROLES = {
-    "number": ("left", "right", "choice", "smaller", "larger", "correct", "larger_side"),
-    "table": ("difficulty", "correct"),
-}
 IS_LEFT = {"l": 1.0, "left": 1.0, "r": 0.0, "right": 0.0}
 MAX_COUNT = 1_000_000
 
@@ -235,3 +231,16 @@ def _ranks(column: Column, levels: tuple[str, ...]) -> tuple[list[str], Floats]:
 def _natural(label: str) -> str:
     """Puts `level 9` before `level 10`."""
     return re.sub(r"\d+", lambda digits: digits[0].zfill(20), fold(label))
+
+
+class ImportedTask(NamedTuple):
+    roles: tuple[str, ...]
+    read: Callable[[Roles, Scoring], Trials]
+
+
+TASKS = {
+    "number": ImportedTask(
+        ("left", "right", "choice", "smaller", "larger", "correct", "larger_side"), number_trials
+    ),
+    "table": ImportedTask(("difficulty", "correct"), table_trials),
+}

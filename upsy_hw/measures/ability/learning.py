@@ -47,10 +47,10 @@ def items_to_criterion(items: Items, share: float, window: int) -> dict[str, Any
     """
     if items.task.timed:
         return None
-    decided = (items.score != 0) | ~items.answered
+    decided = ~items.tie
     subject, met_at = items.subject[decided], items.ordinal[decided] + 1
     needed = ceil(share * window - 1e-9)
-    right = np.r_[0, np.cumsum(items.score[decided] > 0)]
+    right = np.r_[0, np.cumsum(items.correct[decided])]
     last = np.arange(window - 1, len(subject))
     whole = subject[last] == subject[last + 1 - window]
     met = last[whole & (right[last + 1] - right[last + 1 - window] >= needed)]
@@ -58,8 +58,7 @@ def items_to_criterion(items: Items, share: float, window: int) -> dict[str, Any
     taken = np.full(len(items.names), np.inf)
     taken[reached] = met_at[met[first]]
     typical = float(np.median(taken))
-    bottom, top = items.bounds
-    lucky = bdtrc(needed - 1, window, np.clip(-bottom / (top - bottom), 0, 1))
+    lucky = bdtrc(needed - 1, window, items.task.chance)
     known = typical < np.inf
     return {
         "share": share,

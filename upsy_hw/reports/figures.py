@@ -1,0 +1,78 @@
+"""Which figures some sessions get, for a report or one at a time."""
+
+from collections.abc import Sequence
+
+from upsy_hw.measures.summary import Analysis
+from upsy_hw.model.errors import InputError, unknown
+from upsy_hw.records.pooling import by_class
+from upsy_hw.records.session import Session
+from upsy_hw.reports import curves, plots, populations
+from upsy_hw.reports.drawing import Plot, house_style
+from upsy_hw.reports.series import Series, side_by_side
+
+MAX_DRAWN = 12
+TRAINING = ("before", "potential", "gain")
+_HOW_TO_READ = "Each marker is an estimate, and the true value is likely to lie on its bar."
+
+
+def figures_of(every: Sequence[Series]) -> list[Plot]:
+    """Of one task class, the most telling first."""
+    series = [one for one in every if len(one.items)][:MAX_DRAWN]
+    if not series:
+        return []
+    varied = any(len(one.summary["curve"]) > 1 for one in series)
+    several = len(series) > 1
+    figures = [
+        varied and curves.response_curves(series),
+        varied and several and curves.overlay(series),
+        curves.own_webers(series),
+        (several or not varied) and _ability(series, ("score", "msp", "weber", "lapse")),
+        populations.subjects(series),
+        plots.course(series),
+        plots.learning(series),
+        plots.estimates(
+            series,
+            TRAINING,
+            "potential",
+            "Potential",
+            "Ability after the training life beside ability before it; a gain whose bar is "
+            "clear of 0 shows learning.",
+        ),
+        plots.latencies(series),
+        plots.estimates(
+            series,
+            ("side_bias", "perseveration"),
+            "habits",
+            "Habits",
+            "A bar that is clear of 0 shows a liking for one side (positive is right), or for "
+            "repeating the last choice (negative is alternating).",
+        ),
+    ]
+    return [figure for figure in figures if figure]
+
+
+def _ability(series: Sequence[Series], names: Sequence[str]) -> Plot | None:
+    return plots.estimates(series, names, "ability", "Ability", _HOW_TO_READ)
+
+
+def one_figure(
+    sessions: Sequence[Session], by: str | None, analysis: Analysis, name: str | None
+) -> Plot:
+    """The figure of that name, or else the first. Several classes have only their scores."""
+    classes = {label: side_by_side(own, by, analysis) for label, own in by_class(sessions).items()}
+    with house_style():
+        if len(classes) == 1:
+            drawn = figures_of(*classes.values())
+        else:
+            labelled = [
+                one._replace(label=f"{label} · {one.label}" if len(series) > 1 else label)
+                for label, series in classes.items()
+                for one in series
+            ]
+            drawn = list(filter(None, [_ability(labelled, ["score"])]))
+    if not drawn:
+        raise InputError("These sessions have no scored item, so there is nothing to plot.")
+    figures = {figure.name: figure for figure in drawn}
+    if name is not None and name not in figures:
+        raise unknown("figure", name, figures, "measure one task class" if len(classes) > 1 else "")
+    return figures[name] if name else drawn[0]
