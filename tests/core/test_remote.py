@@ -13,12 +13,13 @@ import zmq.auth
 from zmq.utils.monitor import recv_monitor_message
 
 import upsy_hw
+from harness.operators import Operator, run_with
 from tests.support import ROOT, UPSY, upsy, wait_until
 from upsy_hw.adapters.direct import DirectAdapter
 from upsy_hw.bus.adapter_side import AdapterSide
 from upsy_hw.hardware.rigfile import load_rig
 from upsy_hw.model.adapter import Channels
-from upsy_hw.model.events import Fault
+from upsy_hw.model.events import Fault, Paid
 from upsy_hw.records.folder import Record
 from upsy_hw.session.replay import replay
 from upsy_hw.testing import AdapterConformance
@@ -148,6 +149,40 @@ def test_a_peer_that_offends_within_an_item_voids_it_and_another_takes_over(offe
         wait_until(lambda: not subprocess.run([sys.executable, CLIENT, address]).returncode)
     (fault,) = entries(assert_is_a_counters_record(void=1), Fault)
     assert cause in fault.reason
+
+
+@pytest.mark.parametrize("accepts", [[], ["cancel", "something later"]])
+def test_only_a_peer_that_asks_is_sent_a_cancel(accepts, caplog):
+    """Its dispenser is so slow that each reward is still running when the operator acts."""
+    heard = []
+
+    def serve():
+        body, running = runpy.run_path(CLIENT)["Body"](), []
+        with peer() as socket:
+            socket.connect(wait_until(lambda: re.search(r"tcp://\S+", caplog.text))[0])
+            socket.send_json(HELLO | ({"accepts": accepts} if accepts else {}))
+            receive(socket)
+            while (step := receive(socket))["type"] == "step":
+                kinds = [command["type"] for command in step["commands"]]
+                heard.extend(kinds)
+                running += [c["id"] for c in step["commands"] if c["type"] == "reward"]
+                cut = {"type": "paid", "time_ns": body.now_ns, "fate": "refused", "given": 0.25}
+                fates = [cut | {"id": id} for id in running if "cancel" in kinds]
+                shows = [command for command in step["commands"] if command["type"] == "show"]
+                socket.send(events(step["seq"], *fates, *body.step(shows, step["until_ns"])))
+            heard.append(step["type"])
+
+    (thread := threading.Thread(target=serve, daemon=True)).start()
+    options = {"via": "remote", "settings": {"ties": False}, "gap_s": 1}
+    record = run_with(Operator((1, "pause"), (1.1, "stop")), "number", **options)
+    thread.join(60)
+    assert [kind for kind in heard if kind != "show"] == [
+        "reward",
+        *accepts[:1],
+        "close",
+    ]
+    fates = [(paid.fate, paid.given) for paid in entries(record, Paid)]
+    assert fates == [("refused", 0.25) if accepts else ("unknown", 0)]
 
 
 def test_only_a_known_key_gets_in():

@@ -5,6 +5,7 @@ import pytest
 import upsy_hw
 from harness.emulated_rig import SPARE_PIN, EmulatedRig, S, edited_rig
 from tests.support import require_tool, wait_until
+from upsy_hw import Needs, TaskClass
 from upsy_hw.lab.live.alerts import Alerts
 from upsy_hw.lab.live.feed import notices_folder, read_notice
 from upsy_hw.lab.live.status import Monitor
@@ -12,7 +13,7 @@ from upsy_hw.lab.overview import overview
 from upsy_hw.lab.subjects.ledger import Dose
 from upsy_hw.lab.subjects.profile import add_subject
 from upsy_hw.model.events import Fault, Note, Paid
-from upsy_hw.testing.probes import Counter, entries
+from upsy_hw.testing.probes import Counter, Idler, entries
 
 
 def alerts(result):
@@ -23,7 +24,7 @@ def test_a_jam_reaches_the_record_the_dashboard_the_room_and_the_subjects_day(mo
     require_tool("avr-gcc")
     mosquitto.start()
     listener = mosquitto.subscribe()
-    rex = add_subject("rex", {"limits": {"unit": "pellets", "reward_per_day": 5}})
+    rex = add_subject("rex", {"limits": {"unit": "pellets", "reward_per_day": 9}})
     pellets = {"kind": "pellet", "drop_sensor": "chute", "gap_ms": 300}
     chute = {"pin": SPARE_PIN["bench"], "active_low": False}
     emulated = EmulatedRig(
@@ -34,15 +35,13 @@ def test_a_jam_reaches_the_record_the_dashboard_the_room_and_the_subjects_day(mo
     result = emulated.session("number", subject="rex", **options)
 
     jams = sum(time_ns > 3 * S for time_ns in emulated.edges("reward"))
-    assert 0 < jams < len(emulated.edges("reward")) == 5
+    assert jams == 3 < len(emulated.edges("reward"))
     assert ["jammed" in text for text in alerts(result)] == [True] * jams
     (notice,) = map(read_notice, notices_folder().iterdir())
     assert [remark.text for remark in notice.status.remarks] == alerts(result)
     wait_until(lambda: listener.state("a") == "ended")
     assert [alert["text"] for alert in listener.on("upsy/a/alert")] == alerts(result)
-    known = overview(rex)
-    assert known["reward_today"] == {"pellets": 5}
-    assert f"{jams} pellets may not have reached rex" in known["warnings"][0]
+    assert overview(rex)["reward_today"] == {"pellets": len(emulated.edges("contact.chute"))}
 
 
 def test_a_button_whose_wire_is_cut_raises_one():
@@ -66,7 +65,42 @@ def test_a_jam_that_its_source_does_not_tell_of_raises_one_each_time_it_begins()
     watcher = Alerts()
     for number, fate in enumerate(["paid", "jammed", "jammed", "paid", "jammed"]):
         watcher.watch(Paid(number, number, fate))
-    assert ["jammed" in note.data["text"] for note in watcher.intervene(9)] == [True, True]
+    notes = watcher.intervene(9)
+    assert [note.topic for note in notes] == ["alert", "alert_cleared", "alert"]
+    assert {note.data["about"] for note in notes} == {"dispenser"}
+
+
+class Marquee(TaskClass, frozen=True):
+    """Each prompt is an animation of 80 frames, with its buttons steady or flashing."""
+
+    name = "marquee"
+    item_type = int
+
+    flashing: bool = False
+
+    def needs(self):
+        return Needs({"left": 8}, ("left", "right"))
+
+    def sample(self, random):
+        return 0
+
+    def difficulty(self, item):
+        return 0
+
+    async def play(self, stage, item):
+        for frame in range(80):
+            lit = () if self.flashing and frame % 2 else ("left", "right")
+            await stage.show(left=[0] * (frame % 8) + [1], buttons=lit)
+            await stage.wait(0.01)
+
+
+@pytest.mark.parametrize("flashing", [False, True])
+def test_an_animation_is_one_prompt(flashing):
+    add_subject("rex", {})
+    assert not alerts(upsy_hw.run(Marquee(flashing=flashing), Idler(), subject="rex", items=30))
+    assert (
+        len(alerts(upsy_hw.run(Marquee(flashing=flashing), Idler(), subject="rex", items=32))) == 2
+    )
 
 
 @pytest.mark.parametrize("topic", ["page", "board"])

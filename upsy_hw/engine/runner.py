@@ -12,7 +12,7 @@ from upsy_hw.engine.deliveries import Deliveries
 from upsy_hw.engine.episode import Episode
 from upsy_hw.engine.gate import RewardGate
 from upsy_hw.engine.stage import TaskContext
-from upsy_hw.model.adapter import Adapter
+from upsy_hw.model.adapter import STEP_BUDGET_S, Adapter
 from upsy_hw.model.errors import FaultError
 from upsy_hw.model.events import (
     Command,
@@ -37,6 +37,7 @@ CANCEL_LIMIT_NS = to_ns(1)
 _STALL_LIMIT_S = 3.0
 """The same on the computer's clock, since a source's stands still while it is down."""
 _GLANCE_NS = to_ns(0.05)
+_STEP_BUDGET_NS = to_ns(STEP_BUDGET_S)
 
 
 class EpisodeRunner:
@@ -58,6 +59,8 @@ class EpisodeRunner:
         self._chatter = chatter
         self._deliveries = Deliveries(control, "cancel" in adapter.source.accepts)
         self._rewards_take_time = self._deliveries.can_cancel or adapter.source.clock == "wall"
+        # A simulation can run far past a time limit within one step's share of wall time.
+        self._paces_limits = bool(control.supervisors) and adapter.source.clock == "simulated"
         self._outbox: list[Command] = []
         self._inbox: deque[Onset | Pressed | Reached | Fault] = deque()
         self._recovering = self._in_step = False
@@ -177,6 +180,8 @@ class EpisodeRunner:
             self._cancel_if_asked()
         if self._rewards_take_time and self._deliveries.owed:
             until_ns = min(until_ns, self.now_ns + _GLANCE_NS)  # So that a stop is soon heard.
+        elif self._paces_limits:
+            until_ns = min(until_ns, self.now_ns + _STEP_BUDGET_NS)
         commands, self._outbox, self._in_step = self._outbox, [], True
         events = self._adapter.step(commands, until_ns)
         self._in_step = False

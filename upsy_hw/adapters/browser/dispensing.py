@@ -24,7 +24,7 @@ class Dispensing:
     def step(self, commands: Sequence[Command], until_ns: int) -> Sequence[Event]:
         events = list(self._serve_board([c for c in commands if not isinstance(c, Show)]))
         faults = [event for event in events if isinstance(event, Fault)]
-        for event in self._page.step(commands, until_ns):
+        for event in self._page.step(self._page.source.known(commands), until_ns):
             self._now_ns = event.time_ns
             withheld = isinstance(event, Reached) and (faults or not self._board_is_up)
             if not withheld and not isinstance(event, Paid):
