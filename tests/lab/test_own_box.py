@@ -83,6 +83,15 @@ class TestTheUsualBox:
         (plan,) = plan_battery(["number"], {}, Path("out"), via="serial", subject="ada")
         assert plan.seats[0].rig_file.rig.name == "north"
 
+    def test_can_be_given_before_any_task(self):
+        upsy(
+            "subject", "add", "ada", "--rig", own_rig("north"), "--port", "a", "--reward-per-day", 9
+        )
+        assert box_of() == ("north", "a")
+        upsy_hw.run("reaction", "ideal", subject="ada", items=1)
+        upsy("subject", "set", "ada", "--task", "number")
+        assert box_of() == ("north", "a")
+
     def test_outlasts_sessions_that_named_none(self):
         ada = add_subject("ada", {"limits": LIMITS})
         rig = Path(edited_rig("bench", name="east"))

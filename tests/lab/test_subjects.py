@@ -1,5 +1,6 @@
 import subprocess
 import sys
+import unicodedata
 from pathlib import Path
 
 import pytest
@@ -10,11 +11,12 @@ from tests.support import upsy, upsy_json
 from upsy_hw.config.home import home
 from upsy_hw.lab.register import register_subject
 from upsy_hw.lab.subjects.history import HISTORY, History, Weighed, remember
-from upsy_hw.lab.subjects.profile import add_subject, change_subject, load_subject
+from upsy_hw.lab.subjects.profile import add_subject, change_subject, load_subject, subject_names
 from upsy_hw.lab.subjects.weights import parse_weight
 from upsy_hw.model.errors import InputError
 from upsy_hw.records import journal
 from upsy_hw.records.folder import Record
+from upsy_hw.records.names import FolderNames
 
 
 def test_a_subject_has_details_weights_and_a_history_across_output_folders():
@@ -164,3 +166,55 @@ def test_limits_and_training_need_no_extra():
         "print(upsy_hw.run('number', 'ideal', subject='rex', schedule='number').end.ended)"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "welfare\n"
+
+
+@pytest.mark.parametrize(
+    ("name", "same", "other"),
+    [
+        ("रानी", "रानी ", "रान"),
+        ("น้ำผึ้ง", "น้ำผึ้ง", "น้ำผึง"),
+        ("\u095bारा", "\u091c\u093cारा", "\u091cारा"),
+        ("क्\u200dष", "क्ष", "कष"),
+        ("Zoe\u0308", "ZOË", "Zoe"),
+        ("İpek", "i\u0307pek", "ipek"),
+        ("Conan", "CONAN", "Con an"),
+    ],
+)
+def test_a_name_in_any_script_is_one_subject_however_it_is_typed(name, same, other):
+    subject = add_subject(name, {})
+    assert [load_subject(listed) for listed in subject_names()] == [subject] == [load_subject(same)]
+    with pytest.raises(InputError, match="already a subject"):
+        add_subject(same, {})
+    assert add_subject(other, {}).folder != subject.folder
+    assert FolderNames().of(name) == unicodedata.normalize("NFC", name.replace("\u200d", ""))
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        *("CON", "con ", "nul.txt", "Aux .a.b", "COM1", "lpt²", "prn.", "CONIN$", "c\u200don"),
+        *("\u200d", "\u093fक", "a\u202eb", "a\nb", "\U00020000" * 64),
+    ],
+)
+def test_a_name_that_could_not_be_a_folder_everywhere_is_refused(name):
+    with pytest.raises(InputError, match="cannot be a subject's name"):
+        add_subject(name, {})
+    assert not list(home().iterdir())
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="It could never be stored there.")
+def test_a_reserved_name_that_was_stored_still_opens():
+    (folder := home() / "subjects" / "con").mkdir(parents=True)
+    (folder / "subject.toml").write_text('version = 1\nname = "Con"\n')
+    change_subject("con", {"species": "dog"})
+    upsy_hw.run("number", "ideal", subject="CON", schedule="number", items=1)
+    assert len(History(load_subject("Con")).sessions) == 1
+
+
+def test_a_history_has_the_counts_of_the_summary():
+    rex = add_subject("rex", {})
+    options = {"procedure": "fixed:corrections=2", "items": 30, "seed": 1}
+    result = upsy_hw.run("number", "random", subject="rex", **options)
+    summary, tally = result.summary(), History(rex).sessions[0].tally
+    assert (tally.items, tally.correct) == (summary["items"], summary["correct"])
+    assert tally.scored.items == sum(outcome.scored for outcome in result.outcomes) < tally.items

@@ -1,7 +1,10 @@
+import time
 from contextlib import closing
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
+from msgspec.structs import replace
 
 import upsy_hw
 from harness.emulated_rig import edited_rig
@@ -9,6 +12,7 @@ from tests.lab.watching import logged, pulses
 from tests.support import require_tool, upsy, upsy_json, wait_until
 from upsy_hw.config.options import Options
 from upsy_hw.lab.overview import overview
+from upsy_hw.lab.subjects import stopwatch
 from upsy_hw.lab.subjects.history import Weighed, remember
 from upsy_hw.lab.subjects.ledger import Dose, Ledger
 from upsy_hw.lab.subjects.profile import add_subject
@@ -84,6 +88,39 @@ def test_only_a_reward_known_not_to_be_paid_is_not_counted(fate, counted):
     assert Ledger(rex, Dose(25, "ul")).in_day == 20 * counted
     doubts = ["20 ul may not have reached rex" in text for text in overview(rex)["warnings"]]
     assert any(doubts) == (fate == "unknown")
+
+
+@pytest.mark.parametrize("fate", ["refused", "jammed"])
+def test_a_reward_cut_short_counts_by_the_part_that_came(fate):
+    rex = limited(unit="ul", reward_per_day=100)
+    with closing(Ledger(rex, Dose(20, "ul"))) as ledger:
+        welfare = Welfare(rex, ledger)
+        welfare.watch(Reward(0, 5))
+        assert overview(rex)["reward_today"] == {"ul": 100} and welfare.forbids(1, 0)
+        welfare.watch(Paid(0, 0, fate, given=2))
+        assert not welfare.forbids(3, 0) and welfare.forbids(4, 0)
+    assert overview(rex)["reward_today"] == {"ul": 40}
+
+
+@pytest.mark.parametrize("limit", ["minutes", "idle_minutes"])
+def test_time_asleep_counts_and_a_clock_set_back_gives_none_back(limit, monkeypatch):
+    manifest = run(items=1).manifest
+    (used,) = manifest.interfaces
+    manifest = replace(
+        manifest, interfaces=[replace(used, source=replace(used.source, clock="wall"))]
+    )
+    rex, shift_ns = limited(**{limit: 20}), 0
+    calendar = SimpleNamespace(
+        monotonic_ns=time.monotonic_ns, time_ns=lambda: time.time_ns() + shift_ns
+    )
+    monkeypatch.setattr(stopwatch, "time", calendar)
+    with closing(Ledger(rex, Dose(1, "pulses"))) as ledger:
+        (welfare := Welfare(rex, ledger)).begin(Path(), manifest)
+        stops = []
+        for minutes in (0, 12, -60, 9):
+            shift_ns += minutes * 60 * 10**9
+            stops.append(len(list(welfare.intervene(0))))
+    assert stops == [0, 0, 0, 1]
 
 
 def test_small_drops_fill_a_limit_exactly():

@@ -1,5 +1,6 @@
 """`upsy subject`: the lab's subjects, their limits, weights and history."""
 
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -149,14 +150,26 @@ def show(
 ) -> None:
     """A subject's details, limits, weights and sessions."""
     from upsy_hw.lab.overview import overview
-    from upsy_hw.lab.subjects.profile import load_subject, subject_names
+    from upsy_hw.lab.subjects.profile import load_subject
 
     latest = None if everything or json else LATEST
     if name is not None:
         (print_json if json else _print_one)(overview(load_subject(name), latest))
     else:
-        known = [overview(load_subject(each), latest) for each in subject_names()]
-        (print_json if json else _print_all)(known)
+        (print_json if json else _print_all)(list(_readable_subjects(latest)))
+
+
+def _readable_subjects(latest: int | None) -> Iterator[dict[str, Any]]:
+    """One subject's damaged file must not hide the others."""
+    from upsy_hw.lab.overview import overview
+    from upsy_hw.lab.subjects.profile import load_subject, subject_names
+    from upsy_hw.model.errors import InputError
+
+    for name in subject_names():
+        try:
+            yield overview(load_subject(name), latest)
+        except InputError as error:
+            tell(f"{name} is left out. {error}")
 
 
 def _show_weight(name: str, json: bool) -> None:
@@ -179,7 +192,7 @@ def _show_weight(name: str, json: bool) -> None:
 
 def _print_all(subjects: list[dict[str, Any]]) -> None:
     if not subjects:
-        return tell("There are no subjects yet. Add one with: upsy subject add NAME")
+        return tell("There are no subjects to show. Add one with: upsy subject add NAME")
     rows = [
         (
             *(known[key] for key in ("name", "species", "group", "next_stage")),
@@ -215,6 +228,7 @@ def _print_one(known: dict[str, Any]) -> None:
         "notes": known["notes"],
         "limits": "; ".join(held) or "none",
         "reward today": _amounts(known["reward_today"]) or "none",
+        "day ends": f"at midnight in {known['zone']}",
         "next session": ", ".join(f"{k} {v}" for k, v in known["next_session"].items()),
         "next stage": known["next_stage"],
         "file": Path(known["folder"], "subject.toml"),

@@ -53,6 +53,7 @@ def overview(subject: Subject, latest: int | None = None) -> dict[str, Any]:
         "limits": to_builtins(subject.limits),
         "next_session": for_showing(usual_session(subject, history)[0]),
         "next_stage": stage,
+        "zone": zone.key,
         "reward_today": totals(today),
         "weights": [_weight_row(*dated, zone) for dated in dated_weights(history)[kept]],
         "sessions": [_session_row(subject, session, zone) for session in history.sessions[kept]],

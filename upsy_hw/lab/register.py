@@ -47,7 +47,7 @@ def register_subject(
     before = Subject(name=check_name(name)) if is_new else load_subject(name)
     history = History(before)
     usual, directory = ({}, None) if is_new else usual_session(before, history)
-    usual = _anchor(usual, directory or Path())
+    usual = _anchor(usual, directory or Path()) | _anchor(before.session, Path())
     session = _complete(usual, _anchor(details["session"], Path())) if details["session"] else {}
     limits = dict(details["limits"])
     if "unit" in limits:

@@ -75,7 +75,7 @@ def mend_file(name: str, *, keep: bool) -> str | None:
     subject = parse_subject(text, folder)
     done = f"{path} is kept as it is." if keep else f"{path} is restored from its last whole copy."
     if not keep and path.exists():
-        aside = private_folder("damaged") / folder.name  # A password may have been typed into it.
+        aside = private_folder("damaged") / f"{folder.name}.toml"  # It may hold a password.
         with replacing(aside) as draft:
             draft.write_bytes(path.read_bytes())
         done += f" Check its limits. The damaged one is now {aside}."

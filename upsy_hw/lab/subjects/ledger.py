@@ -89,6 +89,7 @@ class Ledger:
         self._writer = journal.Writer(ledger_path(subject, self.day.date))
         self._syncer = ThreadPoolExecutor(1, "ledger-sync")
         self._sync: Future[None] | None = None
+        self._has_news = False
 
     def write(
         self, reward: float, session: str, *, doubtful: float = 0, jammed: bool = False
@@ -100,10 +101,18 @@ class Ledger:
         if (sums := self._point.totals) is not None:
             sums = sums | {unit: sums.get(unit, 0) + reward * size}
         self._point = replace(self._point, lines=self._point.lines + 1, totals=sums)
+        self._has_news = True
+
+    def secure(self) -> None:
+        """Have new lines reach the disk, against a power cut, without waiting for that."""
+        if not self._has_news:
+            return
+        self._has_news = False
         if not self._sync or self._sync.running() or self._sync.done():  # Else one is waiting.
-            self._sync = self._syncer.submit(self._secure)
+            self._sync = self._syncer.submit(self._sync_and_checkpoint)
 
     def close(self) -> None:
+        self.secure()
         self._syncer.shutdown()
         self._writer.close()
         if self._sync and (error := self._sync.exception()):
@@ -116,7 +125,7 @@ class Ledger:
         fuller = stored if stored.lines > point.lines else point
         return replace(fuller, last_began=point.last_began, ends=max(stored.ends, point.ends))
 
-    def _secure(self) -> None:
+    def _sync_and_checkpoint(self) -> None:
         """The lines reach the disk first, so that a power cut never looks like a lost line."""
         point = self._point
         self._writer.sync()

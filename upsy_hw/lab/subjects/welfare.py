@@ -84,6 +84,7 @@ class Welfare(Supervisor):
                 self._paused = entry.act == "pause"
 
     def intervene(self, time_ns: int) -> Iterator[OperatorAct]:
+        self.ledger.secure()  # Only here, where it cannot hold up a reward on its way out.
         if not self._stopped and (reason := self._reason_to_stop(time_ns)):
             self._stopped = True
             yield OperatorAct(time_ns, "stop", text=reason, by="welfare")
