@@ -123,6 +123,18 @@ def test_time_asleep_counts_and_a_clock_set_back_gives_none_back(limit, monkeypa
     assert stops == [0, 0, 0, 1]
 
 
+def test_an_operators_small_reward_does_not_keep_a_session_going_unpaid():
+    rex = limited(reward_per_day=4)
+    with closing(Ledger(rex, Dose(1, "pulses"))) as ledger:
+        welfare = Welfare(rex, ledger)
+        for entry in (Reward(0, 1, by="operator"), Reward(1, 2), Reward(2, 1, seat=1)):
+            welfare.watch(entry)
+        for entry in (Paid(0, 0, "paid"), Paid(0, 1, "paid"), Paid(0, 2, "paid", seat=1)):
+            assert not list(welfare.intervene(0)), "a stop would cut a reward short"
+            welfare.watch(entry)
+        assert [act.act for act in welfare.intervene(0)] == ["stop"]
+
+
 def test_small_drops_fill_a_limit_exactly():
     rex = limited(unit="ul", reward_per_day=3)
     with closing(Ledger(rex, Dose(0.1, "ul"))) as ledger:

@@ -71,6 +71,7 @@ class Welfare(Supervisor):
                 self._unsettled[entry.id] = entry.amount
                 if entry.seat == self._seat:
                     self.ledger.write(entry.amount, self._session)
+                if entry.seat == self._seat and entry.by == "task":
                     self._least_reward = min(entry.amount, self._least_reward or entry.amount)
             case Paid() if entry.id in self._unsettled:
                 amount = self._unsettled.pop(entry.id)
