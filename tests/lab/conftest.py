@@ -1,11 +1,13 @@
 import re
 import subprocess
+from contextlib import ExitStack, closing
 from itertools import count
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from tests.lab.broker import Mosquitto
+from tests.lab.relay import Relay
 from tests.support import UPSY, require_tool, wait_until
 
 expect.set_options(timeout=120_000)
@@ -88,3 +90,9 @@ def mosquitto(tmp_path):
     broker = Mosquitto(tmp_path / "broker")
     yield broker
     broker.close()
+
+
+@pytest.fixture
+def relay():
+    with ExitStack() as stack:
+        yield lambda port: stack.enter_context(closing(Relay(port)))

@@ -7,7 +7,7 @@ from harness.emulated_rig import SPARE_PIN, EmulatedRig, S, edited_rig
 from tests.support import require_tool, wait_until
 from upsy_hw import Needs, TaskClass
 from upsy_hw.lab.live.alerts import Alerts
-from upsy_hw.lab.live.feed import notices_folder, read_notice
+from upsy_hw.lab.live.notice import notices_folder, read_notice
 from upsy_hw.lab.live.status import Monitor
 from upsy_hw.lab.overview import overview
 from upsy_hw.lab.subjects.ledger import Dose

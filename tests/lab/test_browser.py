@@ -202,3 +202,29 @@ def test_a_board_beside_the_screen_gives_the_rewards(start, page):
 def test_bad_input(options, message):
     assert message in upsy("run", "number", *options, expect=2).stderr
     assert not Path("runs").exists()
+
+
+def test_the_page_works_where_there_is_no_wake_lock_and_a_socket_is_not_self(start, page):
+    """As over plain HTTP from another computer, and as Safari 15 reads a content policy."""
+
+    def as_old_safari(route):
+        response = route.fetch()
+        policy = response.headers["content-security-policy"]
+        rules = dict(rule.strip().split(" ", 1) for rule in policy.split(";"))
+        rules["connect-src"] = rules.get("connect-src", "").replace("'self'", "") or "'none'"
+        policy = "; ".join(map(" ".join, rules.items()))
+        route.fulfill(
+            response=response, headers=response.headers | {"content-security-policy": policy}
+        )
+
+    page.add_init_script("delete Navigator.prototype.wakeLock")
+    page.context.grant_permissions(
+        ["local-network-access"]
+    )  # A page that the test serves has none.
+    page.route(re.compile(r"/\?token="), as_old_safari)
+    page.goto(start("run", "number", "--via", "browser", "--out", "s").address)
+    page.get_by_label("Start").click()
+    assert wait_for("s", Note)[0].data["awake_by"] == "video"
+    is_playing = "video => !video.paused && !video.muted && video.videoWidth > 0"
+    wait_until(lambda: page.locator("video").evaluate(is_playing))
+    expect(page.locator("video")).to_be_in_viewport(ratio=1)

@@ -9,22 +9,20 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import aiohttp
-import typer
 from playwright.sync_api import expect
 from yarl import URL
 
 import upsy_hw
+from harness.emulated_rig import SPARE_PIN, EmulatedRig, S, edited_rig
 from tests.lab.watching import levels, logged, pulses, wait_for
 from tests.support import require_tool, upsy, wait_until
-from upsy_hw.cli import make_app
-from upsy_hw.config.options import Options
-from upsy_hw.lab.live import feed
-from upsy_hw.lab.live.dashboard.launch import as_flags
-from upsy_hw.lab.live.feed import notices_folder, read_notice
+from upsy_hw.lab.live import notice
+from upsy_hw.lab.live.notice import notices_folder, read_notice
 from upsy_hw.lab.subjects.history import History
 from upsy_hw.lab.subjects.profile import add_subject, find_subject, load_subject
 from upsy_hw.model.events import Fault, Reward, Show
 from upsy_hw.model.record import ItemEnded, OperatorAct, SessionEnded
+from upsy_hw.testing.probes import Counter
 
 MARKUP = "<img src=x onerror=alert(1)>"
 
@@ -85,11 +83,40 @@ def test_a_start_that_fails_says_why_and_its_subject_can_be_removed(start, page)
     expect(page.locator(".subject")).to_contain_text("played by the program nobody")
     page.get_by_role("button", name="Start").click()
     problem = page.locator(".subject .problem")
-    expect(problem).to_contain_text(re.compile("last start: .*No session can start.*\nrex has not"))
+    expect(problem).to_contain_text(re.compile("last start: Unknown agent.*\nrex has not"))
 
     shutil.rmtree(rex.folder)
     add_subject("fido", {})
     expect(page.locator(".subject h3")).to_have_text(["fido"])
+
+
+def test_a_jam_stands_on_the_page_and_over_mqtt_until_the_dispenser_works(start, page, mosquitto):
+    require_tool("avr-gcc")
+    mosquitto.start()
+    listener = mosquitto.subscribe()
+    page.goto(start("watch").address)
+    pellets = {"kind": "pellet", "drop_sensor": "chute", "gap_ms": 300}
+    sensors = {"chute": {"pin": SPARE_PIN["bench"], "active_low": False}}
+
+    def run(name, is_mended):
+        emulated = EmulatedRig(edited_rig("bench", dispenser=pellets, sensors=sensors), Counter())
+        emulated.box.jammed = True
+        emulated.later(S, setattr, emulated.box, "jammed", not is_mended)
+        add_subject(name, {"limits": {"unit": "pellets", "reward_per_day": 50}})
+        options = {"items": 2, "gap_s": 1, "mqtt": f"{mosquitto.address},station={name}"}
+        emulated.session("number", subject=name, settings={"ties": False}, **options)
+        wait_until(lambda: listener.state(name) == "ended")
+        kinds = {alert["kind"] for alert in listener.on(f"upsy/{name}/alert")}
+        status = listener.on(f"upsy/{name}/status")[-1]
+        return page.locator(".session", has_text=name), (kinds, status["alerts"], status["reward"])
+
+    card, told = run("jammed", is_mended=False)
+    expect(card.locator("[data-text=alerts]")).to_contain_text("jammed")
+    assert told == ({"alert"}, 1, 0)
+    card, told = run("mended", is_mended=True)
+    expect(card).to_have_attribute("data-trouble", "false")
+    expect(card.locator(".remarks .cleared")).to_have_count(1)
+    assert told == ({"alert", "cleared"}, 0, 1)
 
 
 def test_a_frozen_or_dead_dashboard_does_not_touch_a_session(start, page):
@@ -129,13 +156,14 @@ def test_no_token_another_origin_or_the_subjects_token_changes_nothing(start):
     subject = URL(start("run", "number", "--via", "browser", "--out", "s").address)
     operator = URL(start("watch").address)
     key = wait_until(lambda: list(notices_folder().glob("*.json")))[0].stem
-    order = f"/sessions/{key}/order"
+    command = f"/sessions/{key}/command"
     controls = [
-        ("POST", order, {"act": "reward"}),
-        ("POST", order, {"act": "stop"}),
+        ("POST", command, {"act": "reward"}),
+        ("POST", command, {"act": "stop"}),
         ("POST", f"/sessions/{key}/dismiss", None),
-        ("POST", "/subjects/rex/start", None),
-        ("POST", "/subjects/rex/weigh", "400"),
+        ("POST", f"/sessions/{key}/end", None),
+        ("POST", "/subjects/rex/start", {}),
+        ("POST", "/subjects/rex/weigh", {"weight": "400"}),
     ]
     views = [("GET", "/", None), ("WS", "/ws", None)]
 
@@ -157,7 +185,7 @@ def test_no_token_another_origin_or_the_subjects_token_changes_nothing(start):
     for method, path, body in controls:
         assert ask(method, subject.with_path(path, keep_query=True), body=body) == 404
 
-    rightly = operator.with_path(order, keep_query=True), {"Origin": str(operator.origin())}
+    rightly = operator.with_path(command, keep_query=True), {"Origin": str(operator.origin())}
     for bad in (
         {"act": "reward", "amount": 1e9},
         {"act": "reward", "amount": -1},
@@ -178,17 +206,8 @@ def test_a_port_in_use_is_bad_input():
         assert "another port" in upsy("watch", "--port", port, expect=2).stderr
 
 
-def test_every_option_of_a_last_session_can_be_given_again():
-    run = typer.main.get_command(make_app()).commands["run"]
-    known = {flag for parameter in run.params for flag in parameter.opts}
-    options = dict.fromkeys(Options.__struct_fields__, 1) | {"settings": {"ties": False}}
-    flags = list(as_flags(options))
-    assert {flag.partition("=")[0] for flag in flags} <= known
-    assert "--set=ties=false" in flags
-
-
 def test_ended_sessions_do_not_pile_up(monkeypatch):
-    monkeypatch.setattr(feed, "MAX_ENDED_NOTICES", 3)
+    monkeypatch.setattr(notice, "MAX_ENDED_NOTICES", 3)
     for number in [*range(8), 6, 6]:
         if not find_subject(f"s{number}"):
             add_subject(f"s{number}", {})

@@ -1,8 +1,10 @@
 """Reports and commands through a real Mosquitto."""
 
 import json
+import signal
 import socket
 import subprocess
+import time
 from pathlib import Path
 
 import pytest
@@ -13,7 +15,7 @@ from tests.lab.watching import logged, pulses, wait_for
 from tests.support import require_tool, wait_until
 from upsy_hw.lab.live.broker import parse_broker
 from upsy_hw.model.errors import InputError
-from upsy_hw.model.events import Fault, Paid
+from upsy_hw.model.events import Fault, Note, Paid
 from upsy_hw.model.record import ItemEnded, OperatorAct, SessionEnded
 from upsy_hw.records.folder import Record
 from upsy_hw.session.replay import replay
@@ -60,24 +62,92 @@ def test_commands_are_obeyed_only_if_turned_on_and_never_if_stale(mosquitto, sta
     assert [act.act for act in logged("s", OperatorAct)] == ["stop"] * allowed
 
 
+def test_rewards_that_were_held_up_are_never_given_and_the_sender_is_told(mosquitto, start, relay):
+    require_tool("avr-gcc")
+    mosquitto.start()
+    listener, link = mosquitto.subscribe(), relay(mosquitto.port)
+    session = start(
+        *("run", "number", "--via", "emulator:pace=wall,pins=pins.csv", "--agent", "nothing"),
+        *("--time-limit", 600, "--mqtt", f"127.0.0.1:{link.port},station=a,commands=true"),
+    )
+    wait_until(lambda: listener.state("a") == "running")
+
+    def reward(times=1, **fields):
+        for _ in range(times):
+            payload = json.dumps({"act": "reward", **fields})
+            listener.client.publish("upsy/a/command", payload, qos=1).wait_for_publish()
+
+    def refusals():
+        return sum("Reward not given" in alert["text"] for alert in listener.on("upsy/a/alert"))
+
+    reward(time=time.time() - 60)  # From a phone that was out of reach.
+    wait_until(lambda: refusals() == 1)
+    with link.stalled():
+        reward(3)
+        time.sleep(2.5)
+    wait_until(lambda: refusals() == 4)
+    session.send_signal(signal.SIGSTOP)
+    reward(3)
+    time.sleep(2.5)
+    session.send_signal(signal.SIGCONT)
+    wait_until(lambda: refusals() == 7)
+    assert pulses("pins.csv") == 0
+
+    while not pulses("pins.csv"):  # Until the link has been sound for a while.
+        before = refusals()
+        reward(2)
+        wait_until(lambda n=before: refusals() + pulses("pins.csv") == n + 2)
+        time.sleep(0.5)
+    assert pulses("pins.csv") == 1
+
+
+def test_a_broker_out_of_reach_is_an_alert_until_it_is_back(mosquitto, start, page):
+    spec = f"{mosquitto.address},station=a"
+    session = start("run", "number", "--via", "browser", "--mqtt", spec, "--out", "s")
+    page.goto(start("watch").address)
+    expect(page.locator("[data-trouble=true] [data-text=alerts]")).to_contain_text("127.0.0.1")
+    assert "No alert can go out" in session.output.read_text()
+    mosquitto.start()
+    expect(page.locator(".session")).to_have_attribute("data-trouble", "false")
+    assert [note.topic for note in logged("s", Note)] == ["alert", "alert_cleared"]
+
+
+def test_a_session_that_is_stuck_is_not_reported_as_running(mosquitto, monkeypatch):
+    class Stuck:
+        def act(self, seen):
+            wait_until(lambda: listener.state("a") == "frozen")
+
+    monkeypatch.setattr("upsy_hw.lab.live.status.SILENCE_S", 1.5)
+    mosquitto.start()
+    listener = mosquitto.subscribe()
+    assert run(mosquitto.address, Stuck(), items=1).end.ended == "items"
+
+
 def test_credentials_and_tls(mosquitto, monkeypatch, caplog):
     cert, key, passwords = (mosquitto.folder / name for name in ("cert", "key", "passwords"))
-    request = "req -x509 -newkey rsa:2048 -nodes -subj /CN=lab -addext subjectAltName=IP:127.0.0.1"
+    ca, ca_key = mosquitto.folder / "ca", mosquitto.folder / "ca-key"
+    # As guides for Mosquitto make it, the authority states no key usage. Python 3.13 minds that.
+    new = [require_tool("openssl"), "req", "-x509", "-newkey", "rsa:2048", "-nodes"]
+    signed = ["-CA", ca, "-CAkey", ca_key, "-addext", "subjectAltName=IP:127.0.0.1"]
     for command in (
-        [require_tool("openssl"), *request.split(), "-keyout", key, "-out", cert],
+        [*new, "-subj", "/CN=lab", "-keyout", ca_key, "-out", ca],
+        [*new, "-subj", "/CN=broker", *signed, "-keyout", key, "-out", cert],
         [require_tool("mosquitto_passwd"), "-c", "-b", passwords, "lab", "s3cret"],
     ):
         subprocess.run(command, check=True, capture_output=True)
     mosquitto.start(f"certfile {cert}\nkeyfile {key}\npassword_file {passwords}")
-    listener = mosquitto.subscribe(lambda c: (c.tls_set(cert), c.username_pw_set("lab", "s3cret")))
+    trust = parse_broker(f"mqtts://{mosquitto.address},ca={ca}").tls
+    listener = mosquitto.subscribe(
+        lambda c: (c.tls_set_context(trust), c.username_pw_set("lab", "s3cret"))
+    )
 
-    assert run(f"mqtts://lab:wrong@{mosquitto.address},ca={cert}").end.ended == "items"
+    assert run(f"mqtts://lab:wrong@{mosquitto.address},ca={ca}").end.ended == "items"
     assert run(f"mqtts://lab:s3cret@{mosquitto.address}").end.ended == "items"
     wait_until(lambda: "authorized" in caplog.text and "CERTIFICATE_VERIFY_FAILED" in caplog.text)
     assert not listener.messages
 
     monkeypatch.setenv("UPSY_MQTT_PASSWORD", "s3cret")
-    run(f"mqtts://lab@{mosquitto.address},ca={cert}")
+    run(f"mqtts://lab@{mosquitto.address},ca={ca}")
     wait_until(lambda: len(listener.on("upsy/a/item")) == 5)
 
 

@@ -20,7 +20,6 @@ LOOPBACK = "127.0.0.1"
 MAX_MESSAGE_BYTES = 16_384
 STATIC = Path(str(files(__package__))) / "static"
 HEADERS = {
-    "Content-Security-Policy": "default-src 'self'; img-src data:; frame-ancestors 'none'",
     "Referrer-Policy": "no-referrer",
     "X-Content-Type-Options": "nosniff",
     "Cache-Control": "no-store",
@@ -65,7 +64,8 @@ def file_handler(path: Path) -> Handler:
 
     async def handle(request: web.Request) -> web.Response:
         kind = CONTENT_TYPES[path.suffix]
-        return web.Response(body=body, content_type=kind, charset="utf-8", headers=HEADERS)
+        headers = HEADERS | {"Content-Security-Policy": _content_policy(request.host)}
+        return web.Response(body=body, content_type=kind, charset="utf-8", headers=headers)
 
     return handle
 
@@ -81,6 +81,16 @@ def wall_of(rig: Rig) -> dict[str, Any]:
         for name, button in rig.buttons.items()
     }
     return {"panels": panels, "buttons": buttons}
+
+
+def _content_policy(host: str) -> str:
+    """Safari 15 does not count a page's own WebSocket as 'self'. A policy cannot name every host,
+    such as one given by its IPv6 address."""
+    own_socket = f"ws://{host}" if re.fullmatch(r"[A-Za-z\d.-]+(:\d+)?", host) else "ws:"
+    return (
+        f"default-src 'self'; connect-src 'self' {own_socket}; img-src data:; "
+        "frame-ancestors 'none'"
+    )
 
 
 def _guard(host: str, token: str) -> Middleware:

@@ -32,6 +32,9 @@ class Broker(Struct, frozen=True, kw_only=True):
     station: str
     commands: bool
 
+    def __repr__(self) -> str:
+        return f"Broker({self.host}:{self.port})"  # A traceback must not show the password.
+
     def topic_of(self, station: str) -> str:
         """A name is made one level of a topic, so that it cannot be a wildcard."""
         level = re.sub(r"[^\w.-]", "-", self.station or station)

@@ -1,14 +1,27 @@
 """A running session at a glance, kept up to date from its log for all who watch."""
 
+import time
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, assert_never
 
 from msgspec import Struct, field
 
+from upsy_hw.lab.live.remarks import Remark, Remarks
 from upsy_hw.lab.subjects.ledger import Dose
 from upsy_hw.lab.subjects.tally import Tally
 from upsy_hw.lab.subjects.welfare import Welfare
-from upsy_hw.model.events import Fault, Lights, Note, Paid, Pressed, Reached, Reward, Show
+from upsy_hw.model.events import (
+    Cancel,
+    Fault,
+    Lights,
+    Note,
+    Onset,
+    Paid,
+    Pressed,
+    Reached,
+    Reward,
+    Show,
+)
 from upsy_hw.model.record import Entry, ItemEnded, ItemStarted, Manifest, OperatorAct, SessionEnded
 from upsy_hw.model.supervisor import Supervisor
 from upsy_hw.model.time import to_s
@@ -17,18 +30,14 @@ STATUS_VERSION = 1
 RECENT_ITEMS = 120
 RECENT_MESSAGES = 20
 CURVE_BINS = 5
-
-
-class Remark(Struct, frozen=True):
-    time_s: float
-    kind: Literal["alert", "fault", "operator"]
-    text: str
+SILENCE_S = 5.0
+"""A session steps several times a second. After this long without a step it is frozen or dead."""
 
 
 class Status(Struct, kw_only=True):
     version: int = STATUS_VERSION
     station: str
-    state: Literal["waiting", "running", "paused", "ended", "lost"] = "waiting"
+    state: Literal["waiting", "running", "paused", "ended", "frozen", "lost"] = "waiting"
     session: str = ""
     started: str = ""
     subject: str = ""
@@ -36,6 +45,8 @@ class Status(Struct, kw_only=True):
     stage: str | None = None
     via: str = ""
     time_s: float = 0.0
+    stepped: int = 0
+    """The Unix time of the latest step."""
     planned_items: int | None = None
     tally: Tally = field(default_factory=Tally)
     recent: list[bool] = []
@@ -44,6 +55,7 @@ class Status(Struct, kw_only=True):
     """By equal parts of the difficulty scale, easiest first."""
     unit: str = ""
     reward: float = 0.0
+    """What has come out, or may have."""
     reward_today: float | None = None
     reward_per_session: float | None = None
     reward_per_day: float | None = None
@@ -51,23 +63,17 @@ class Status(Struct, kw_only=True):
     link: dict[str, Any] = {}
     faults: int = 0
     alerts: int = 0
+    """How many stand now."""
+    alert_texts: list[str] = []
     remarks: list[Remark] = []
     ended: str | None = None
     reason: str = ""
     panels: dict[str, Lights] = {}
     lit: tuple[str, ...] = ()
 
-
-def remark_on(entry: Entry) -> Remark | None:
-    match entry:
-        case Note(topic="alert"):
-            return Remark(to_s(entry.time_ns), "alert", str(entry.data.get("text", "")))
-        case Fault():
-            return Remark(to_s(entry.time_ns), "fault", entry.reason)
-        case OperatorAct(by="operator"):
-            text = entry.text if entry.act == "note" else entry.act.capitalize()
-            return Remark(to_s(entry.time_ns), "operator", text)
-    return None
+    @property
+    def is_silent(self) -> bool:
+        return self.state != "ended" and abs(time.time() - self.stepped) > SILENCE_S
 
 
 class Monitor(Supervisor):
@@ -79,6 +85,8 @@ class Monitor(Supervisor):
         self._welfare = welfare
         self._difficulty_range: tuple[float, float] | None = None
         self._unsettled: dict[int, float] = {}
+        self._remarks = Remarks()
+        self._alerts: dict[tuple[int, str], str] = {}
 
     def begin(self, folder: Path, manifest: Manifest) -> None:
         status = self.status
@@ -90,44 +98,64 @@ class Monitor(Supervisor):
         if self._welfare:
             status.reward_per_session = self._welfare.subject.limits.reward_per_session
             status.reward_per_day = self._welfare.subject.limits.reward_per_day
+        status.stepped = int(time.time())
         self._give(0)
 
     def watch(self, entry: Entry) -> None:
         status = self.status
-        if remark := remark_on(entry):
+        if remark := self._remarks.on(entry):
             status.remarks = [*status.remarks, remark][-RECENT_MESSAGES:]
-            status.faults += remark.kind == "fault"
-            status.alerts += remark.kind == "alert"
         match entry:
-            case Show(seat=0):
-                status.panels, status.lit = entry.panels, entry.lit
-            case Pressed(seat=0) if entry.button in status.lit:
-                status.lit = ()
-            case Reward(seat=0) if entry.amount > 0:
-                self._unsettled[entry.id] = entry.amount
-                self._give(entry.amount)
-            case Paid(seat=0):
-                amount = self._unsettled.pop(entry.id, 0)
-                self._give(-amount if entry.fate == "refused" else 0)
+            case Show():
+                if entry.seat == 0:
+                    status.panels, status.lit = entry.panels, entry.lit
+            case Pressed():
+                if entry.seat == 0 and entry.button in status.lit:
+                    status.lit = ()
+            case Reward():
+                if entry.seat == 0 and entry.amount > 0:
+                    self._unsettled[entry.id] = entry.amount
+            case Paid():
+                if amount := self._unsettled.pop(entry.id, 0):
+                    self._give(amount if entry.fate in ("paid", "unknown") else entry.given)
             case Fault():
-                status.link_up = False
-            case Reached() | ItemStarted() | Note(topic="page" | "board"):
+                status.link_up, status.faults = False, status.faults + 1
+            case Reached() | ItemStarted():
                 status.link_up = True
-            case Note(topic="link"):
-                status.link = entry.data
+            case Note():
+                self._take_note(entry)
             case ItemEnded():
                 self._count(entry)
-            case OperatorAct(act="pause" | "resume"):
-                status.state = "paused" if entry.act == "pause" else "running"
+            case OperatorAct():
+                if entry.act in ("pause", "resume"):
+                    status.state = "paused" if entry.act == "pause" else "running"
             case SessionEnded():
-                status.state, status.ended, status.reason = "ended", entry.ended, entry.reason
+                status.ended, status.reason, status.state = entry.ended, entry.reason, "ended"
                 status.time_s, status.panels, status.lit = to_s(entry.time_ns), {}, ()
+            case Onset() | Cancel():
+                pass
+            case _:
+                assert_never(entry)
 
     def intervene(self, time_ns: int) -> tuple[()]:
-        self.status.time_s = to_s(time_ns)
+        self.status.time_s, self.status.stepped = to_s(time_ns), int(time.time())
         if self.status.state == "waiting" and time_ns > 0:
             self.status.state = "running"
         return ()
+
+    def _take_note(self, note: Note) -> None:
+        status, text = self.status, str(note.data.get("text", ""))
+        about = note.seat, str(note.data.get("about", text))
+        match note.topic:
+            case "page" | "board":
+                status.link_up = True
+            case "link":
+                status.link = note.data
+            case "alert":
+                self._alerts[about] = text
+            case "alert_cleared":
+                self._alerts.pop(about, None)
+        status.alerts, status.alert_texts = len(self._alerts), list(self._alerts.values())
 
     def _give(self, amount: float) -> None:
         self.status.reward += amount * self._dose.size

@@ -3,6 +3,7 @@
 from contextlib import ExitStack, closing
 
 from upsy_hw.lab.live.alerts import Alerts
+from upsy_hw.lab.live.commands import CommandCheck
 from upsy_hw.lab.live.feed import Feed
 from upsy_hw.lab.live.status import Monitor
 from upsy_hw.model.errors import needs_extra
@@ -13,10 +14,11 @@ from upsy_hw.model.supervisor import Supervisor
 def open_watchers(
     monitor: Monitor, rig: Rig | None, mqtt: str | None, stack: ExitStack
 ) -> list[Supervisor]:
-    watchers = [Alerts(), monitor, stack.enter_context(closing(Feed(monitor.status, rig)))]
+    status, check = monitor.status, CommandCheck()
+    watchers = [Alerts(), monitor, stack.enter_context(closing(Feed(status, rig, check)))]
     if mqtt:
         with needs_extra("lab", "--mqtt"):
             from upsy_hw.lab.live.broker import parse_broker
             from upsy_hw.lab.live.mqtt import Reporter
-        watchers.append(stack.enter_context(closing(Reporter(parse_broker(mqtt), monitor.status))))
+        watchers.append(stack.enter_context(closing(Reporter(parse_broker(mqtt), status, check))))
     return watchers

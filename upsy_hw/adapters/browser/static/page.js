@@ -1,5 +1,6 @@
 // The subject's page. Every stamp is from performance.now(), the clock of input events too.
 
+import { addSilence, awakeBy, stayAwake } from "./awake.js";
 import { Wall, svg } from "./wall.js";
 
 const HEARTBEAT_MS = 100;
@@ -29,8 +30,9 @@ function resume() {
   wall.show({}, []);
   enter("running");
   const screen_size = `${screen.width}×${screen.height}`;
-  report("ready", { device: { browser: navigator.userAgent, screen_size, pixel_ratio: devicePixelRatio } });
-  navigator.wakeLock?.request("screen").catch(() => {});
+  const device = { browser: navigator.userAgent, screen_size, pixel_ratio: devicePixelRatio, awake_by: awakeBy };
+  report("ready", { device });
+  stayAwake();
 }
 
 const orders = {
@@ -105,7 +107,9 @@ function beep(hertz) {
 }
 
 function allowSound() {
-  if (sound) (audio ??= new AudioContext()).resume();
+  if (!sound && awakeBy === "lock") return;
+  (audio ??= new AudioContext()).resume();
+  addSilence(audio);
 }
 
 async function measureFrames() {

@@ -1,6 +1,7 @@
 """The dashboard's routes."""
 
 import asyncio
+import time
 from collections.abc import Awaitable, Callable
 from contextlib import closing, suppress
 from importlib.resources import files
@@ -12,13 +13,12 @@ from aiohttp import web
 from aiohttp.typedefs import Handler
 
 from upsy_hw.adapters.browser.web import MAX_MESSAGE_BYTES, STATIC, file_handler, new_token, serve
-from upsy_hw.lab.live.commands import OperatorCommand
+from upsy_hw.lab.live.commands import OperatorCommand, is_late
 from upsy_hw.lab.live.dashboard.launch import Launch
-from upsy_hw.lab.live.dashboard.sessions import Followed, LiveSessions
+from upsy_hw.lab.live.dashboard.sessions import LiveSessions
 from upsy_hw.lab.overview import overview
-from upsy_hw.lab.subjects.history import Weighed, remember
 from upsy_hw.lab.subjects.profile import load_subject, subject_names
-from upsy_hw.lab.subjects.weights import parse_weight
+from upsy_hw.lab.subjects.weights import UnconfirmedWeightError, record_weight
 from upsy_hw.model.errors import InputError, UpsyError
 
 OWN_STATIC = Path(str(files(__package__))) / "static"
@@ -26,19 +26,27 @@ REFRESH_S = 0.15
 SUBJECTS_REFRESH_S = 2.0
 
 
+class SubjectForm(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """What a subject's row holds when one of its buttons is pressed."""
+
+    weight: str = ""
+    confirmed: bool = False
+    time: float | None = None
+
+
 def watch(host: str, port: int, announce: Callable[[str], None]) -> None:
     """Serve the dashboard until interrupted."""
     # ZeroMQ's sockets need a selector loop, which is not the default on Windows.
     with (
         asyncio.Runner(loop_factory=asyncio.SelectorEventLoop) as runner,
-        closing(LiveSessions()) as room,
+        closing(LiveSessions()) as sessions,
     ):
-        runner.run(Dashboard(room).run(host, port, announce))
+        runner.run(Dashboard(sessions).run(host, port, announce))
 
 
 class Dashboard:
-    def __init__(self, room: LiveSessions) -> None:
-        self._room = room
+    def __init__(self, sessions: LiveSessions) -> None:
+        self._sessions = sessions
         self._subjects: list[dict[str, Any]] = []
         self._launches: dict[str, Launch] = {}
 
@@ -46,7 +54,8 @@ class Dashboard:
         routes = [
             web.get("/", file_handler(OWN_STATIC / "dashboard.html")),
             web.get("/ws", self._stream),
-            web.post("/sessions/{id}/order", _control(self._order)),
+            web.post("/sessions/{id}/command", _control(self._command)),
+            web.post("/sessions/{id}/end", _control(self._end)),
             web.post("/sessions/{id}/dismiss", _control(self._dismiss)),
             web.post("/subjects/{name}/start", _control(self._start)),
             web.post("/subjects/{name}/weigh", _control(self._weigh)),
@@ -56,7 +65,7 @@ class Dashboard:
         async with serve(routes, folders, host=host, port=port, token=new_token()) as address:
             announce(address)
             await asyncio.gather(
-                _every(REFRESH_S, self._room.refresh),
+                _every(REFRESH_S, self._sessions.refresh),
                 _every(SUBJECTS_REFRESH_S, self._read_subjects),
             )
 
@@ -75,46 +84,58 @@ class Dashboard:
         return page
 
     def _view(self) -> dict[str, Any]:
-        launches = {name: launch.view() for name, launch in self._launches.items()}
-        subjects = [
-            known | {"busy": self._room.is_busy(known["name"])} | launches.get(known["name"], {})
-            for known in self._subjects
-        ]
-        return {"sessions": self._room.view(), "subjects": subjects}
+        """The page dates its requests by `time`, so its own clock need not be right."""
+        subjects = [known | self._activity(known["name"]) for known in self._subjects]
+        return {"time": time.time(), "sessions": self._sessions.view(), "subjects": subjects}
 
-    async def _order(self, request: web.Request) -> None:
-        order = msgspec.json.decode(await request.read(), type=OperatorCommand)
-        session = self._session(request)
-        if session.status.state == "ended" or not await session.order(order):
-            raise InputError("The session did not answer. Look at its rig before you try again.")
+    def _activity(self, name: str) -> dict[str, Any]:
+        launch = self._launches.get(name)
+        return {
+            "busy": self._sessions.is_busy(name),
+            "running": bool(launch and launch.is_running),
+            "failure": launch and launch.failure,
+        }
+
+    async def _command(self, request: web.Request) -> None:
+        command = msgspec.json.decode(await request.read(), type=OperatorCommand)
+        if command.time is None:
+            command = msgspec.structs.replace(command, time=time.time())
+        await self._sessions.find(request.match_info["id"]).send(command)
+
+    async def _end(self, request: web.Request) -> None:
+        await self._sessions.find(request.match_info["id"]).end()
 
     async def _dismiss(self, request: web.Request) -> None:
-        if not (session := self._session(request)).is_over:
-            raise InputError("That session is still running. Stop it first.")
-        session.path.unlink(missing_ok=True)
+        self._sessions.find(request.match_info["id"]).dismiss()
 
     async def _start(self, request: web.Request) -> None:
+        form = msgspec.json.decode(await request.read(), type=SubjectForm)
         subject = load_subject(request.match_info["name"])
-        earlier = self._launches.get(subject.name)
-        if self._room.is_busy(subject.name) or (earlier and earlier.is_running):
+        activity = self._activity(subject.name)
+        if activity["busy"] or activity["running"]:
             raise InputError(f"{subject.name} is in a session already.")
+        if is_late(form.time):
+            raise InputError("Not started: the command was held up on its way.")
+        if form.weight.strip():
+            record_weight(subject, form.weight, confirmed=form.confirmed)
         self._launches[subject.name] = Launch(subject)
-
-    async def _weigh(self, request: web.Request) -> None:
-        weight_g = parse_weight(msgspec.json.decode(await request.read(), type=str))
-        remember(load_subject(request.match_info["name"]), Weighed(weight_g))
         await self._read_subjects()
 
-    def _session(self, request: web.Request) -> Followed:
-        if session := self._room.sessions.get(request.match_info["id"]):
-            return session
-        raise InputError("That session is gone.")
+    async def _weigh(self, request: web.Request) -> None:
+        form = msgspec.json.decode(await request.read(), type=SubjectForm)
+        subject = load_subject(request.match_info["name"])
+        record_weight(subject, form.weight, confirmed=form.confirmed)
+        await self._read_subjects()
 
 
 def _control(act: Callable[[web.Request], Awaitable[None]]) -> Handler:
+    """The page shows the text of a refusal, and asks the operator about that of a conflict."""
+
     async def handle(request: web.Request) -> web.Response:
         try:
             await act(request)
+        except UnconfirmedWeightError as error:
+            raise web.HTTPConflict(text=error.doubt) from error
         except (UpsyError, OSError, ValueError, msgspec.DecodeError, RecursionError) as error:
             raise web.HTTPBadRequest(text=str(error)) from error
         return web.Response(status=204)

@@ -1,7 +1,5 @@
-"""The sessions on this computer, found by their notices and followed by their feeds."""
+"""The sessions on this computer, followed through their notices."""
 
-import asyncio
-import time
 from pathlib import Path
 from typing import Any
 
@@ -9,99 +7,102 @@ import msgspec
 import zmq
 import zmq.asyncio
 
+from upsy_hw.adapters.browser.address import posted_address
 from upsy_hw.adapters.browser.web import wall_of
-from upsy_hw.lab.live.commands import OperatorCommand
-from upsy_hw.lab.live.feed import (
-    ORDER_PATIENCE_S,
-    Notice,
-    TimedCommand,
-    notices_folder,
-    read_notice,
-)
-from upsy_hw.lab.live.status import Status
+from upsy_hw.lab.live.commands import MAX_DELAY_S, OperatorCommand
+from upsy_hw.lab.live.dashboard.process import end_session, process_of
+from upsy_hw.lab.live.notice import Notice, notices_folder, read_notice
+from upsy_hw.model.errors import InputError
 
-SILENCE_S = 4.0
-"""A session speaks several times a second. After this long without a word it is lost."""
+ANSWER_WAIT_S = MAX_DELAY_S + 1
+"""So that a reward which has had no answer by then can no longer be given."""
 
 
-class Followed:
-    """One session. A lost one is still listened for, since it may only be frozen."""
-
+class LiveSession:
     def __init__(self, path: Path, notice: Notice, context: zmq.asyncio.Context) -> None:
-        self.path = path
+        self.status = notice.status
+        self._path = path
         self._notice = notice
         self._context = context
-        self._status = notice.status
-        self._heard = time.monotonic()
-        self._feed = self._connect(zmq.SUB, notice.status_address)
-
-    @property
-    def status(self) -> Status:
-        if self._status.state != "ended" and time.monotonic() - self._heard > SILENCE_S:
-            return msgspec.structs.replace(self._status, state="lost", panels={}, lit=())
-        return self._status
+        self._page: str | None = None
 
     @property
     def is_over(self) -> bool:
         return self.status.state in ("ended", "lost")
 
     def view(self) -> dict[str, Any]:
-        rig = self._notice.rig
-        return {"id": self.path.stem, "wall": rig and wall_of(rig), "status": self.status}
+        wall = self._notice.rig and wall_of(self._notice.rig)
+        return {"id": self._path.stem, "wall": wall, "page": self._page, "status": self.status}
 
-    async def catch_up(self) -> None:
-        if self._feed.closed:
+    def refresh(self) -> None:
+        if self.status.state == "ended":
             return
-        if await self._feed.poll(0):
-            self._status = msgspec.json.decode(await self._feed.recv(), type=Status)
-            self._heard = time.monotonic()
-        elif (notice := read_notice(self.path)) and notice.status.state == "ended":
-            self._status = notice.status
-            self.close()
+        notice = read_notice(self._path) or self._notice
+        if not notice.status.is_silent:
+            self.status = notice.status
+        elif self.status.state != "lost" or notice != self._notice:
+            state = "frozen" if process_of(notice) else "lost"
+            self.status = msgspec.structs.replace(notice.status, state=state, panels={}, lit=())
+        self._notice = notice
+        self._page = None if self.is_over else posted_address(Path(self.status.session))
 
-    async def order(self, order: OperatorCommand) -> bool:
-        """Whether the session took it."""
-        with self._connect(zmq.REQ, self._notice.orders_address) as socket:
-            await socket.send(
-                msgspec.json.encode(TimedCommand(order, time.time() + ORDER_PATIENCE_S))
-            )
-            answered = await socket.poll(round(1000 * (ORDER_PATIENCE_S + 1)))
-            return bool(answered) and await socket.recv() == b"taken"
+    async def send(self, command: OperatorCommand) -> None:
+        """Raises unless the session took it."""
+        refusal = await self._ask(command) if not self.is_over else None
+        if refusal is None and command.act == "reward":
+            raise InputError("Reward not given: the session did not answer.")
+        if refusal is None:
+            raise InputError("The session did not answer. Look at its rig before you try again.")
+        if refusal:
+            raise InputError(refusal)
 
-    def close(self) -> None:
-        self._feed.close()
+    async def end(self) -> None:
+        self.refresh()
+        if self.status.state != "frozen":
+            raise InputError("That session is no longer frozen. If it is running, use Stop.")
+        await end_session(self._notice)
 
-    def _connect(self, kind: int, address: str) -> zmq.asyncio.Socket:
-        socket = self._context.socket(kind)
-        socket.curve_publickey, socket.curve_secretkey = zmq.curve_keypair()
-        socket.curve_serverkey, socket.linger = self._notice.key.encode(), 0
-        if kind == zmq.SUB:
-            socket.conflate = True
-            socket.subscribe(b"")
-        socket.connect(address)
-        return socket
+    def dismiss(self) -> None:
+        if not self.is_over:
+            raise InputError("That session is still running. Stop it first.")
+        self._path.unlink(missing_ok=True)
+
+    async def _ask(self, command: OperatorCommand) -> str | None:
+        with self._context.socket(zmq.REQ) as socket:
+            socket.curve_publickey, socket.curve_secretkey = zmq.curve_keypair()
+            socket.curve_serverkey, socket.linger = self._notice.key.encode(), 0
+            socket.connect(f"tcp://127.0.0.1:{self._notice.port}")
+            await socket.send(msgspec.json.encode(command))
+            is_answered = await socket.poll(round(1000 * ANSWER_WAIT_S))
+            return await socket.recv_string() if is_answered else None
 
 
 class LiveSessions:
     def __init__(self) -> None:
-        self.sessions: dict[str, Followed] = {}
+        self._sessions: dict[str, LiveSession] = {}
         self._context = zmq.asyncio.Context()
+
+    def find(self, key: str) -> LiveSession:
+        if session := self._sessions.get(key):
+            return session
+        raise InputError("That session is gone.")
 
     async def refresh(self) -> None:
         paths = {path.stem: path for path in notices_folder().glob("*.json")}
-        for key in self.sessions.keys() - paths.keys():
-            self.sessions.pop(key).close()
-        for key in paths.keys() - self.sessions.keys():
+        for key in self._sessions.keys() - paths.keys():
+            del self._sessions[key]
+        for key in paths.keys() - self._sessions.keys():
             if notice := read_notice(paths[key]):
-                self.sessions[key] = Followed(paths[key], notice, self._context)
-        await asyncio.gather(*(session.catch_up() for session in self.sessions.values()))
+                self._sessions[key] = LiveSession(paths[key], notice, self._context)
+        for session in self._sessions.values():
+            session.refresh()
 
     def is_busy(self, subject: str) -> bool:
-        return any(s.status.subject == subject and not s.is_over for s in self.sessions.values())
+        return any(s.status.subject == subject and not s.is_over for s in self._sessions.values())
 
     def view(self) -> list[dict[str, Any]]:
-        ordered = sorted(self.sessions.values(), key=lambda s: (s.status.station, s.status.started))
-        return [session.view() for session in ordered]
+        order = sorted(self._sessions.values(), key=lambda s: (s.status.station, s.status.started))
+        return [session.view() for session in order]
 
     def close(self) -> None:
         self._context.destroy(linger=0)

@@ -1,10 +1,18 @@
 // The operator's page. Whatever a user has typed reaches it only as textContent.
 
 import { drawCurve, drawRunning } from "./charts.js";
+import { follow, inContact, post } from "./contact.js";
 import { Wall } from "./wall.js";
 
-const RECONNECT_MS = 1000;
-const STATES = { waiting: "Waiting", running: "Running", paused: "Paused", ended: "Ended", lost: "No contact" };
+const DOUBLE_TAP_MS = 1000;
+const STATES = {
+  waiting: "Waiting",
+  running: "Running",
+  paused: "Paused",
+  ended: "Ended",
+  frozen: "Frozen",
+  lost: "No contact",
+};
 const ENDINGS = {
   items: "All its items were given.",
   minutes: "Its time was up.",
@@ -13,7 +21,10 @@ const ENDINGS = {
   stopped: "It was stopped.",
   fault: "A fault ended it.",
 };
-const LOST = "This session has died or frozen. Look at its rig; its record has every finished item.";
+const SILENCES = {
+  frozen: "This session has stopped answering. If it does not come back, end it.",
+  lost: "This session's program has gone. Look at its rig; its record has every finished item.",
+};
 
 const join = (...parts) => parts.filter(Boolean).join(" · ");
 const amount = (number) => String(Math.round(number * 100) / 100);
@@ -28,6 +39,11 @@ class Card {
     this.element = document.querySelector(template).content.firstElementChild.cloneNode(true);
     this.path = path;
     this.refusal = "";
+    this.asking = new Set();
+  }
+
+  button(name) {
+    return this.find(`[data-act="${name}"]`);
   }
 
   find(selector) {
@@ -41,49 +57,66 @@ class Card {
     }
   }
 
-  async post(button, route, body) {
-    button.disabled = true;
-    try {
-      const request = { method: "POST", body: JSON.stringify(body) };
-      const response = await fetch(`${this.path}/${route}${location.search}`, request);
-      this.refusal = response.ok ? "" : await response.text();
-    } catch {
-      this.refusal = "upsy watch did not answer.";
+  // One request at a time for each name, with `restMs` before the next. True if it was carried out.
+  async ask(name, route, body, { restMs = 0, unanswered = "upsy watch did not answer." } = {}) {
+    if (this.asking.has(name)) return false;
+    this.asking.add(name);
+    this.redraw();
+    let answer = await post(`${this.path}/${route}`, body);
+    if (answer?.isQuestion && confirm(`${answer.refusal}\n\nIs it right?`)) {
+      answer = await post(`${this.path}/${route}`, { ...body, confirmed: true });
     }
-    button.disabled = false;
-    if (this.refusal) this.write({ failure: this.refusal });
+    this.refusal = answer ? answer.refusal : unanswered;
+    setTimeout(() => this.asking.delete(name) && this.redraw(), restMs);
+    this.redraw();
     return !this.refusal;
   }
 
-  onSubmit(route, bodyOf) {
-    const form = this.find("form");
-    form.onsubmit = async (event) => {
-      event.preventDefault();
-      if (await this.post(form[1], route, bodyOf(form[0].value))) form.reset();
-    };
+  show(row) {
+    this.row = row;
+    this.redraw();
+  }
+
+  redraw() {
+    this.update(this.row);
   }
 }
 
 class SessionCard extends Card {
-  constructor({ id, wall, status }) {
+  constructor({ id, wall, status: { subject } }) {
     super("#session", `/sessions/${id}`);
     this.wall = wall && new Wall(wall);
     if (wall) this.find(".view").append(this.wall.element);
-    for (const button of this.element.querySelectorAll("[data-act]")) {
-      const { act } = button.dataset;
-      button.onclick = () => {
-        if (act !== "stop" || confirm(`Stop the session of ${status.subject}?`)) {
-          this.post(button, "order", { act });
-        }
-      };
-    }
-    this.find(".dismiss").onclick = ({ target }) => this.post(target, "dismiss");
-    this.onSubmit("order", (text) => ({ act: "note", text }));
+    const actions = {
+      // Resume takes the place of Pause, so the second of two taps must not reach it.
+      pause: () => this.ask("pause", "command", { act: "pause" }, { restMs: DOUBLE_TAP_MS }),
+      resume: () => this.ask("resume", "command", { act: "resume" }),
+      reward: () => this.reward(),
+      stop: () => confirm(`Stop the session of ${subject}?`) && this.ask("stop", "command", { act: "stop" }),
+      end: () => confirm(`End the program that runs the session of ${subject}?`) && this.ask("end", "end"),
+      dismiss: () => this.ask("dismiss", "dismiss"),
+    };
+    for (const [name, action] of Object.entries(actions)) this.button(name).addEventListener("click", action);
+    const form = this.find("form");
+    form.onsubmit = async (event) => {
+      event.preventDefault();
+      if (await this.ask("note", "command", { act: "note", text: form.text.value })) form.reset();
+    };
   }
 
-  update({ status }) {
+  reward() {
+    if (inContact()) {
+      const unanswered = "No answer came. Unless that reward is listed as given, it was not, and will not be.";
+      this.ask("reward", "command", { act: "reward" }, { restMs: DOUBLE_TAP_MS, unanswered });
+    } else {
+      this.refusal = "Reward not given: this page had no contact with upsy watch.";
+      this.redraw();
+    }
+  }
+
+  update({ status, page }) {
     const { state, tally } = status;
-    const linkUp = status.link_up && state !== "lost";
+    const linkUp = status.link_up && !SILENCES[state];
     const isOver = state === "ended" || state === "lost";
     const link = linkUp || state === "ended" ? "up" : "down";
     Object.assign(this.element.dataset, { state, link, trouble: inTrouble(status) });
@@ -92,13 +125,14 @@ class SessionCard extends Card {
       subject: status.subject,
       what: join(status.stage ?? status.task, status.station, status.via),
       state: state === "running" && !linkUp ? "Link down" : STATES[state],
-      reason: state === "lost" ? LOST : `${ENDINGS[status.ended] ?? ""} ${status.reason}`.trim(),
+      reason: SILENCES[state] ?? `${ENDINGS[status.ended] ?? ""} ${status.reason}`.trim(),
       items: status.planned_items ? `${tally.items} / ${status.planned_items}` : `${tally.items}`,
       correct: percent(tally),
       time: clock(status.time_s),
       unit: `Reward, ${status.unit}`,
       reward: amount(status.reward),
       link: describeLink(status, linkUp),
+      alerts: status.alert_texts.join("\n"),
       failure: this.refusal,
     });
     this.showAllowance(status);
@@ -108,10 +142,14 @@ class SessionCard extends Card {
       drawCurve(this.find(".curve"), status.curve);
       this.itemsDrawn = tally.items;
     }
-    this.find('[data-act="pause"]').hidden = state === "paused";
-    this.find('[data-act="resume"]').hidden = state !== "paused";
-    this.find(".controls").hidden = isOver;
-    this.find(".dismiss").hidden = !isOver;
+    Object.assign(this.find(".page"), { hidden: !page, href: page ?? "" });
+    this.find(".controls").hidden = isOver || state === "frozen";
+    this.button("pause").hidden = state === "paused";
+    this.button("resume").hidden = state !== "paused";
+    this.button("end").hidden = state !== "frozen";
+    this.button("dismiss").hidden = !isOver;
+    for (const name of ["reward", "note", "end"]) this.button(name).disabled = this.asking.has(name);
+    this.button("resume").disabled = this.asking.has("pause");
   }
 
   // Of the two limits, the one that will be reached first.
@@ -142,8 +180,16 @@ class SessionCard extends Card {
 class SubjectCard extends Card {
   constructor({ name }) {
     super("#subject", `/subjects/${encodeURIComponent(name)}`);
-    this.find(".start").onclick = ({ target }) => this.post(target, "start");
-    this.onSubmit("weigh", (weight) => weight);
+    const form = this.find("form");
+    // Start saves a weight that is still in the box, since the weight may forbid the session.
+    const send = async (route) => {
+      if (await this.ask("form", route, { weight: form.weight.value })) form.reset();
+    };
+    this.button("start").addEventListener("click", () => send("start"));
+    form.onsubmit = (event) => {
+      event.preventDefault();
+      send("weigh");
+    };
   }
 
   update(subject) {
@@ -151,25 +197,26 @@ class SubjectCard extends Card {
     const given = Object.entries(subject.reward_today ?? {}).map(([unit, n]) => `${amount(n)} ${unit}`);
     const limit = limits?.reward_per_day != null && `limit ${amount(limits.reward_per_day)}`;
     const failure = subject.failure && `The last start: ${subject.failure}`;
+    const warnings = subject.warnings.filter((warning) => !subject.failure?.includes(warning));
     this.write({
       name: subject.name,
       kind: join(subject.species, subject.group),
       next: next.task ? `Next: ${describeSession(next, subject.next_stage)}` : "No session is set up",
       last: last?.ended ? `Last: ${join(day(last.time), count(last.items, "item"), `${percent(last)} correct`)}` : "",
       today: join(`${given.join(" and ") || "No reward"} today`, limit),
-      weight: weighed ? `${amount(weighed.weight_g)} g on ${day(weighed.time)}` : "Not weighed yet",
-      failure: [this.refusal, failure, ...subject.warnings].filter(Boolean).join("\n"),
+      weight: weighed ? `${amount(weighed.weight_g)} g on ${day(`${weighed.date}T12:00`)}` : "Not weighed yet",
+      failure: [this.refusal, failure, ...warnings].filter(Boolean).join("\n"),
     });
-    const start = this.find(".start");
-    start.disabled = Boolean(subject.busy || subject.running || !next.task);
+    const start = this.button("start");
+    this.button("weigh").disabled = this.asking.has("form");
+    start.disabled = Boolean(subject.busy || subject.running || !next.task || this.asking.has("form"));
     const label = subject.busy ? "In session" : subject.running ? "Starting" : "Start";
     if (start.textContent !== label) start.textContent = label;
-    Object.assign(this.find(".page"), { hidden: !subject.page, href: subject.page ?? "" });
   }
 }
 
 function inTrouble({ state, link_up, alerts, ended }) {
-  return state === "lost" || ended === "fault" || alerts > 0 || (!link_up && state !== "ended");
+  return state in SILENCES || ended === "fault" || alerts > 0 || (!link_up && state !== "ended");
 }
 
 // It must be plain if Start would test a program, and not the animal that was just put in its box.
@@ -200,7 +247,7 @@ function list(name, Kind, keyOf) {
         cards.set(keyOf(row), new Kind(row));
         container.insertBefore(cards.get(keyOf(row)).element, container.children[index] ?? null);
       }
-      cards.get(keyOf(row)).update(row);
+      cards.get(keyOf(row)).show(row);
     });
     document.querySelector(`#no-${name}`).hidden = rows.length > 0;
   };
@@ -219,15 +266,4 @@ function show({ sessions, subjects }) {
   document.title = troubled ? `(${troubled}) upsy watch` : "upsy watch";
 }
 
-function connect() {
-  const socket = new WebSocket(`ws://${location.host}/ws${location.search}`);
-  const offline = document.querySelector("#offline");
-  socket.onopen = () => (offline.hidden = true);
-  socket.onmessage = ({ data }) => show(JSON.parse(data));
-  socket.onclose = () => {
-    offline.hidden = false;
-    setTimeout(connect, RECONNECT_MS);
-  };
-}
-
-connect();
+follow(show, (isLost) => (document.querySelector("#offline").hidden = !isLost));
