@@ -8,7 +8,7 @@ from tests.support import upsy
 from upsy_hw import InputError
 from upsy_hw.lab.overview import overview
 from upsy_hw.lab.subjects.day import now, today
-from upsy_hw.lab.subjects.history import History, Weighed, remember
+from upsy_hw.lab.subjects.history import HISTORY, History, Weighed, remember
 from upsy_hw.lab.subjects.profile import add_subject, change_subject, find_subject, load_subject
 from upsy_hw.lab.subjects.weights import UnconfirmedWeightError, record_weight, take_back_weight
 
@@ -105,4 +105,15 @@ def test_a_weight_that_is_too_old_does_not_pass_the_minimum(mouse, most, limits)
     with pytest.raises(InputError, match=r"last weighed on .* upsy subject weigh mouse"):
         session()
     record_weight(mouse, "25", on=days_ago(most))
+    assert session()
+
+
+def test_a_history_cut_short_does_not_bring_back_a_weight_that_passes(mouse):
+    record_weight(mouse, "21")
+    record_weight(mouse, "19")
+    (history := mouse.folder / HISTORY).write_bytes(history.read_bytes()[:-9])
+    record_weight(mouse, "21", on=days_ago(1))
+    with pytest.raises(InputError, match="latest weight"):
+        session()
+    record_weight(mouse, "20")
     assert session()

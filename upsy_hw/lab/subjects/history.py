@@ -7,7 +7,7 @@ from typing import Annotated, Any, assert_never
 
 from msgspec import DecodeError, Meta, Struct, field, json, structs
 
-from upsy_hw.config.files import replacing
+from upsy_hw.config.files import replacing, save_text
 from upsy_hw.config.secrets import for_storing
 from upsy_hw.lab.subjects.day import now
 from upsy_hw.lab.subjects.profile import Subject, add_subject, find_subject
@@ -21,6 +21,8 @@ from upsy_hw.records import journal
 from upsy_hw.records.folder import Record
 
 HISTORY = "history.jsonl"
+WEIGHT_LINES = "weight-lines.txt"
+"""How many lines about weights the history should have, so that a lost one is noticed."""
 
 
 class Happening(Message, kw_only=True):
@@ -98,7 +100,11 @@ class History:
         self.weights: list[Weighed] = []
         self.training: list[PastSession | Placed] = []
         self.sessions: list[PastSession] = []
+        # Read first, as it is written last: a weight that is being entered must not look lost.
+        expected = _expected_weight_lines(subject)
         entries: list[Line] = journal.read(subject.folder / HISTORY, Line)
+        self.weight_lines = sum(isinstance(entry, Weighed | Unweighed) for entry in entries)
+        self.lost_weight_lines = max(expected - self.weight_lines, 0)
         for entry in entries:
             match entry:
                 case Weighed():
@@ -139,8 +145,20 @@ def _without_passwords(line: bytes) -> bytes:
 
 
 def remember(subject: Subject, happening: Happening) -> None:
+    before = History(subject) if isinstance(happening, Weighed | Unweighed) else None
     with closing(journal.Writer(subject.folder / HISTORY)) as writer:
         writer.append(happening)
+        if before:
+            writer.sync()
+            is_todays = isinstance(happening, Weighed) and not happening.on
+            lost = 0 if is_todays else before.lost_weight_lines  # Today's outranks any lost one.
+            save_text(subject.folder / WEIGHT_LINES, f"{before.weight_lines + 1 + lost}\n")
+
+
+def _expected_weight_lines(subject: Subject) -> int:
+    with suppress(OSError, ValueError):
+        return int((subject.folder / WEIGHT_LINES).read_bytes())
+    return 0
 
 
 class Historian(Supervisor):

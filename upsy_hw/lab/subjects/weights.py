@@ -5,7 +5,7 @@ from contextlib import suppress
 from datetime import date
 
 from upsy_hw.lab.subjects.day import lab_zone, today
-from upsy_hw.lab.subjects.history import History, Unweighed, Weighed, remember
+from upsy_hw.lab.subjects.history import HISTORY, History, Unweighed, Weighed, remember
 from upsy_hw.lab.subjects.profile import Subject, subject_command
 from upsy_hw.model.errors import InputError
 
@@ -92,6 +92,8 @@ def weight_problem(subject: Subject, history: History) -> str | None:
     if not least_g:
         return None
     weigh = f"Weigh it, and run: {subject_command('weigh', name)} GRAMS"
+    if history.lost_weight_lines:
+        return f"{subject.folder / HISTORY} has lost what may be {name}'s latest weight. {weigh}"
     if not (weights := dated_weights(history)):
         return f"{name} has not been weighed, and must weigh at least {least_g:g} g. {weigh}"
     day, weighed = weights[-1]
