@@ -15,7 +15,7 @@ from upsy_hw.model.time import to_ns, to_s
 from upsy_hw.records.folder import LOG, Record
 from upsy_hw.session.replay import replay
 from upsy_hw.tasks import load_task
-from upsy_hw.testing.probes import Counter, Dialogue, Echo, Idler, entries
+from upsy_hw.testing.probes import Breakdown, Counter, Dialogue, Echo, Idler, entries
 from upsy_hw.testing.sandbox import Sandboxed
 
 
@@ -62,8 +62,7 @@ class AdapterConformance(Sandboxed):
 
     def session(self, task: str | TaskClass[Any], agent: Agent, **options: Any) -> Record:
         """As `run`, and check that the session ran to its end and replays. For your own tests."""
-        usual = {"rig": "bench", "seed": 5, "gap_s": self.gap_s, "out": self._folder / "session"}
-        record = self.run(task, agent, **{**usual, **self.options, **options})
+        record = self.run(task, agent, **self._options(options))
         assert record.end is not None
         assert record.end.ended == "items", record.end.reason
         assert replay(record, load_task(task, {})).difference is None
@@ -113,6 +112,20 @@ class AdapterConformance(Sandboxed):
             for onset_ns, press_ns in zip(onsets, presses, strict=False)
         )
         assert record.outcomes[0].score == pytest.approx(earned / 8)
+
+    def test_a_reward_has_one_fate_though_the_session_breaks_off(self) -> None:
+        record = self.run(Breakdown(), Idler(), **self._options({}))
+        assert record.end is not None and "on purpose" in record.end.reason
+        (reward,), fates = entries(record, Reward), entries(record, Paid)
+        assert [paid.id for paid in fates] == [reward.id]
+        source = record.manifest.interfaces[0].source
+        if source and "cancel" in source.accepts:
+            assert fates[0].fate != "unknown", "it accepts Cancel, so it must say what it gave"
+            assert 0 <= fates[0].given <= reward.amount
+
+    def _options(self, given: Mapping[str, Any]) -> dict[str, Any]:
+        usual = {"rig": "bench", "seed": 5, "gap_s": self.gap_s, "out": self._folder / "session"}
+        return {**usual, **self.options, **given}
 
 
 def _prompts(record: Record) -> set[int]:

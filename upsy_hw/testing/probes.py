@@ -1,4 +1,4 @@
-"""Agents and a task whose results are known, and so show what an interface did to them."""
+"""Agents and tasks whose results are known, and so show what an interface did to them."""
 
 from random import Random
 from typing import Any
@@ -64,6 +64,17 @@ class Dialogue(TaskClass[int], frozen=True):
         await stage.show(left=[1], buttons=["left", "right"])
         press = await stage.press("left", "right")
         stage.score = 1 if (press.button == "left") == (item > 0) else -1
+
+
+class Breakdown(Dialogue, frozen=True):
+    """Raises while a large reward is still being given."""
+
+    name = "breakdown"
+
+    async def play(self, stage: Stage, item: int) -> None:
+        await stage.reward(10)
+        await stage.wait(0.05)
+        raise RuntimeError("on purpose")
 
 
 def entries(record: Record, kind: Any) -> list[Any]:
