@@ -59,11 +59,31 @@ class _Items(gymnasium.Env[Any, Any]):
         return stepper.done and not stepper.timed_out, stepper.timed_out, self._info()
 
 
+class _PendingPress:
+    """When a chosen button is to be pressed."""
+
+    def __init__(self, step_ns: int) -> None:
+        self._step_ns = step_ns
+        self._button: str | None = None
+        self._due_ns = 0
+
+    def due_ns(self, button: str | None, lit: tuple[str, ...], now_ns: int) -> int:
+        lit_button = button if button in lit else None
+        if lit_button is None or lit_button != self._button:
+            self._due_ns = now_ns + self._step_ns
+        self._button = lit_button
+        return self._due_ns
+
+    def forget(self) -> None:
+        self._button = None
+
+
 class TaskEnv(_Items):
     """Lights and lamps in, one button or none out.
 
     A step lasts `step_s` and ends with the press. A new frame or a reward ends it early, with no
-    press, just as it would replace an agent's pending answer.
+    press, just as it would replace an agent's pending answer. Choosing the same button
+    again while it stays lit goes on with that press, so that an animation can be answered.
     """
 
     def __init__(
@@ -77,6 +97,7 @@ class TaskEnv(_Items):
     ) -> None:
         self._stepper = EpisodeStepper(task, settings or {}, time_limit_s, partner)
         self._step_s = configure(_Pace, {"step_s": step_s}, "Task-v0").step_s
+        self._pending = _PendingPress(to_ns(self._step_s))
         self._channels = channels = self._stepper.channels
         if unsized := [name for name, size in channels.panels.items() if not size]:
             raise InputError(
@@ -93,12 +114,14 @@ class TaskEnv(_Items):
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Bits, dict[str, Any]]:
         self._next_item(seed)
+        self._pending.forget()
         return self._observe(), self._info()
 
     def step(self, action: int) -> tuple[Bits, float, bool, bool, dict[str, Any]]:
         stepper, button = self._stepper, _button(self._channels, action)
-        due_ns = stepper.now_ns + to_ns(self._step_s)
+        due_ns = self._pending.due_ns(button, stepper.lit, stepper.now_ns)
         if not stepper.wait(due_ns, until_change=True) and button:
+            self._pending.forget()
             stepper.press(button)
         return self._observe(), stepper.take_reward(), *self._ending()
 
@@ -114,11 +137,16 @@ class Policy:
     def __init__(self, policy: Callable[[Bits], int], channels: Channels, step_s: float) -> None:
         self._policy = policy
         self._channels = channels
-        self._step_s = step_s
+        self._pending = _PendingPress(to_ns(step_s))
+        self._seen_ns = self._due_ns = 0
 
     def act(self, seen: Observation) -> Press | None:
         button = _button(self._channels, self._policy(_bits(self._channels, seen.panels, seen.lit)))
-        return Press(button, self._step_s) if button else None
+        now_ns = to_ns(seen.time_s)
+        if not self._seen_ns <= now_ns < self._due_ns:  # It was made, or this is another session.
+            self._pending.forget()
+        self._seen_ns, self._due_ns = now_ns, self._pending.due_ns(button, seen.lit, now_ns)
+        return Press(button, to_s(self._due_ns - now_ns)) if button else None
 
 
 def _bits(channels: Channels, panels: Mapping[str, Lights], lit: tuple[str, ...]) -> Bits:

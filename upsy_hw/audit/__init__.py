@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from upsy_hw.audit import integrity, validity
 from upsy_hw.audit.trials import Finding, Trials
+from upsy_hw.engine.watchdog import Watchdog
 from upsy_hw.model.errors import UpsyError, describe
 from upsy_hw.model.task import TaskClass
 
@@ -47,7 +48,8 @@ def audit(
 def run_check(name: str, trials: Trials) -> Check:
     """A class that breaks under a check has failed it."""
     try:
-        return Check(name, *CHECKS[name](trials))
+        with Watchdog(trials.task):
+            return Check(name, *CHECKS[name](trials))
     except UpsyError as error:
         return Check(name, False, str(error))
     except Exception as error:

@@ -12,9 +12,10 @@ from upsy_hw.engine.control import Control
 from upsy_hw.engine.gate import RewardGate
 from upsy_hw.engine.runner import EpisodeRunner
 from upsy_hw.engine.stage import TaskContext
+from upsy_hw.engine.validation import blaming
 from upsy_hw.model.adapter import Channels
 from upsy_hw.model.agent import Agent
-from upsy_hw.model.errors import FaultError, InputError, task_fault
+from upsy_hw.model.errors import FaultError, InputError
 from upsy_hw.model.record import Entry, ItemEnded
 from upsy_hw.model.task import TaskClass, stream
 from upsy_hw.model.time import to_ns, to_s
@@ -69,10 +70,8 @@ class Trials:
     ) -> None:
         if items is not None and items < FEWEST_ITEMS:
             raise InputError(f"An audit needs at least {FEWEST_ITEMS} items. Raise --items.")
-        try:
+        with blaming(task):
             self._context = TaskContext(task, seed)
-        except Exception as error:
-            raise InputError(str(task_fault(task.name, error))) from error
         self.task, self.seed, self.limited = task, seed, limited
         self.channels = Channels(self._context.lights, self._context.needs.buttons)
         self._wanted = items

@@ -1,11 +1,14 @@
 """`upsy run` and `upsy replay`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from upsy_hw.cli.console import JsonFlag, option, output_to_stderr, print_json, tell
+from upsy_hw.cli.console import JsonFlag, option, output_to_stderr, print_json, print_table, tell
+
+if TYPE_CHECKING:
+    from upsy_hw.session.replay import Changed
 
 SPEC = "NAME[:KEY=VALUE,...]"
 NoLimitsFlag = Annotated[
@@ -71,7 +74,7 @@ def run(
     camera: Annotated[
         str | None,
         option(
-            "--camera", "0|FILE[,BUTTON=X,Y,W,H]", "Film the session; a region can be a button."
+            "--camera", "0|FILE|URL[,BUTTON=X,Y,W,H]", "Film the session; a region can be a button."
         ),
     ] = None,
     mqtt: Annotated[
@@ -135,9 +138,32 @@ def replay(
         print_json(verdict)
     elif verdict.passed:
         print(f"All {verdict.items} items replay to their logged scores.")
+        _print_changed(verdict.changed)
     if not verdict.passed:
         tell(f"{session} does not replay. {verdict.difference}")
         raise typer.Exit(1)
+
+
+def _print_changed(changed: "list[Changed]") -> None:
+    if not changed:
+        return
+    print(
+        "The record is sound, but was made when a latency counted from the latest frame. It now "
+        f"counts from the cue, which changes {len(changed)} of the items. The measures use the "
+        "logged values."
+    )
+    rows = [
+        (
+            change.item,
+            *(
+                "none" if s is None else f"{s:.4f}"
+                for s in (change.logged_latency_s, change.latency_s)
+            ),
+            change.difference,
+        )
+        for change in changed
+    ]
+    print_table(("Item", "Logged latency, s", "From the cue, s", "First difference"), rows)
 
 
 def register(app: typer.Typer) -> None:

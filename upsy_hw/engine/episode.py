@@ -1,27 +1,25 @@
 """One item as a pure step: an event goes in, and commands come out. There is no I/O here."""
 
+from contextlib import suppress
 from math import isfinite
-from typing import Any
+from typing import NoReturn, assert_never
 
-from upsy_hw.engine.stage import EpisodeStage, TaskContext, Waiting
+from upsy_hw.engine.display import SeatDisplay
+from upsy_hw.engine.stage import EpisodeStage, TaskContext
+from upsy_hw.engine.waiting import Waiting
+from upsy_hw.engine.watchdog import Stuck, calls_task
 from upsy_hw.model.errors import FaultError, task_fault
-from upsy_hw.model.events import Onset, Pressed, Reached, Show, TaskCommand
+from upsy_hw.model.events import Onset, Pressed, Reached, TaskCommand
 from upsy_hw.model.record import ItemEnded, ItemStarted, Status
 from upsy_hw.model.task import Answer
 
-MAX_STEPS_AT_ONE_INSTANT = 250_000
+MAX_ANSWERS_AT_ONE_INSTANT = 250_000
+MAX_WAITS_IN_A_MOMENT, MOMENT_S = 10_000, 0.1
+MAX_LISTED_LATENCIES = 100_000
+"""More might not fit in one line of the log."""
 _ROUNDING = 1e-9
-
-
-class _Seat:
-    """What the subject at one seat has before it."""
-
-    __slots__ = ("frame", "lit", "onset_ns")
-
-    def __init__(self, frame: int, lit: tuple[str, ...], onset_ns: int | None) -> None:
-        self.frame = frame
-        self.lit = lit
-        self.onset_ns = onset_ns
+_FOR_NOTHING = Waiting((), None)
+_NO_TIME_PASSES = "it goes on without any time passing; put a longer wait in its loop"
 
 
 class Episode:
@@ -30,19 +28,22 @@ class Episode:
     No event may be stamped after `deadline_ns`: when that time has come, pass `Reached` for it.
     """
 
-    def __init__(self, context: TaskContext, started: ItemStarted) -> None:
+    def __init__(
+        self, context: TaskContext, started: ItemStarted, display: type[SeatDisplay] = SeatDisplay
+    ) -> None:
         assert started.time_limit_ns is not None
         self._context = context
         self._started = started
-        self._stage = EpisodeStage(context, started.item, started.time_ns, started.first_frame)
+        self._stage = EpisodeStage(
+            context, started.item, started.time_ns, started.first_frame, display
+        )
         self._play = context.task.play(self._stage, started.content)
-        self._waiting: Waiting | None = None
+        self._waiting = _FOR_NOTHING
         self._end_ns = self.deadline_ns = started.time_ns + started.time_limit_ns
-        self._seats = [_Seat(-1, (), started.time_ns)] * context.needs.seats
-        self._steps_now = 0
+        self._answers_now = self._waits_in_a_row = self._first_wait_ns = 0
         self._action: str | None = None
         self._onset_ns: int | None = None
-        self._latency_sum_ns = self._latencies = 0
+        self._latencies_ns: list[int] = []
         self.done = self._cut_off = False
 
     def start(self) -> list[TaskCommand]:
@@ -51,29 +52,33 @@ class Episode:
     def step(self, event: Onset | Pressed | Reached) -> list[TaskCommand]:
         if event.time_ns > self._stage.now_ns:
             self._stage.now_ns = event.time_ns
-            self._steps_now = 0
-        if isinstance(event, Pressed):
-            return self._pressed(event)
-        if isinstance(event, Onset):
-            seat = self._seats[event.seat]
-            if event.frame == seat.frame:
-                seat.onset_ns = event.time_ns
-                if self._action is None:
-                    self._onset_ns = event.time_ns
-        elif event.time_ns >= self._end_ns:
-            self.done = self._cut_off = True
-        elif event.time_ns >= self.deadline_ns:
-            return self._resume(None)
-        return []
+            self._answers_now = 0
+        match event:
+            case Onset():
+                self._stage.displays[event.seat].appear(event)
+                return []
+            case Pressed():
+                return self._pressed(event)
+            case Reached():
+                return self._reached(event.time_ns)
+            case _:
+                assert_never(event)
 
     @property
+    def latency_ns(self) -> int | None:
+        """The mean so far."""
+        latencies_ns = self._latencies_ns
+        return sum(latencies_ns) // len(latencies_ns) if latencies_ns else None
+
+    @property
+    @calls_task
     def score(self) -> float:
         """The result if the episode were cut off now (Definition 7)."""
         try:
             score = self._stage.score
             value = float(score(self._stage.time_s) if callable(score) else score)
-        except Exception as error:
-            raise task_fault(self._context.task.name, error) from error
+        except (Exception, Stuck) as error:
+            raise self._fault(error) from error
         low, high = self._context.score_range
         if low <= value <= high:
             return value
@@ -84,6 +89,7 @@ class Episode:
             f"{high}. Bound the score, or widen its score_range."
         )
 
+    @calls_task
     def outcome(self, status: Status | None = None) -> ItemEnded:
         """End the episode here. Give a status only if it was spoiled or stopped."""
         task, content = self._context.task, self._started.content
@@ -95,8 +101,9 @@ class Episode:
                 raise TypeError(f"its parameters are {parameters!r:.80}, not a dict")
             if not isfinite(difficulty):
                 raise ValueError(f"its difficulty is {difficulty}")
-        except Exception as error:
-            raise task_fault(task.name, error) from error
+        except (Exception, Stuck) as error:
+            raise self._fault(error) from error
+        is_listed = 1 < len(self._latencies_ns) <= MAX_LISTED_LATENCIES
         return ItemEnded(
             self._stage.now_ns,
             self._started.item,
@@ -104,51 +111,66 @@ class Episode:
             score,
             difficulty,
             parameters,
-            self._onset_ns,
+            self._stage.displays[0].onset_ns if self._action is None else self._onset_ns,
             self._action,
-            self._latency_sum_ns // self._latencies if self._latencies else None,
+            self.latency_ns,
             cut_off=self._cut_off,
+            latencies_ns=tuple(self._latencies_ns) if is_listed else (),
         )
 
     def _pressed(self, press: Pressed) -> list[TaskCommand]:
-        seat, waiting = self._seats[press.seat], self._waiting
-        if seat.onset_ns is None:
-            return []  # It was made before the frame could be seen, so it is no answer to it.
-        was_lit = press.button in seat.lit
-        if was_lit:
-            seat.lit = ()
-        if waiting is None or press.button not in waiting.buttons:
+        timing = self._stage.displays[press.seat].press(press, self._waiting)
+        if timing is None:
             return []
-        latency_ns = press.time_ns - seat.onset_ns
-        if waiting.counts and press.seat == 0:
+        onset_ns, was_lit, has_latency = timing
+        latency_ns = press.time_ns - (self._started.time_ns if onset_ns is None else onset_ns)
+        if self._waiting.counts and press.seat == 0:
+            if self._action is None:
+                self._onset_ns = onset_ns
             self._action = press.button
-            if was_lit:
-                self._latency_sum_ns += latency_ns
-                self._latencies += 1
+            if has_latency:
+                self._latencies_ns.append(latency_ns)
+        self._answers_now += 1
+        self._waits_in_a_row = 0
         latency_s = latency_ns / self._context.ns_per_task_s
-        return self._resume(
-            Answer(press.button, self._stage.time_s, latency_s, was_lit, press.seat)
-        )
+        answer = Answer(press.button, self._stage.time_s, latency_s, was_lit, press.seat)
+        return self._resume(answer, is_stalled=self._answers_now > MAX_ANSWERS_AT_ONE_INSTANT)
 
-    def _resume(self, answer: Answer | None) -> list[TaskCommand]:
-        self._steps_now += 1
+    def _reached(self, time_ns: int) -> list[TaskCommand]:
+        if time_ns >= self._end_ns:
+            self.done = self._cut_off = True
+        elif time_ns >= self.deadline_ns:
+            moment_ns = MOMENT_S * self._context.ns_per_task_s
+            if not self._waits_in_a_row or time_ns - self._first_wait_ns > moment_ns:
+                self._waits_in_a_row, self._first_wait_ns = 0, time_ns
+            self._waits_in_a_row += 1
+            return self._resume(None, is_stalled=self._waits_in_a_row > MAX_WAITS_IN_A_MOMENT)
+        return []
+
+    @calls_task
+    def _resume(self, answer: Answer | None, is_stalled: bool = False) -> list[TaskCommand]:
         try:
-            if self._steps_now > MAX_STEPS_AT_ONE_INSTANT:
-                raise RuntimeError("it goes on without any time passing; put a wait in its loop")
-            self._suspend(self._play.send(answer))
+            if is_stalled:
+                self._raise_in_task(RuntimeError(_NO_TIME_PASSES))
+            waiting = self._play.send(answer)
+            if not isinstance(waiting, Waiting):
+                self._raise_in_task(TypeError("a task may await only its stage"))
+            self._waiting, wake_ns = waiting, waiting.wake_ns
+            self.deadline_ns = self._end_ns if wake_ns is None else min(wake_ns, self._end_ns)
         except StopIteration:
-            self._waiting, self.done = None, True
-        except (Exception, SystemExit) as error:
-            raise task_fault(self._context.task.name, error) from error
+            self._waiting, self.done = _FOR_NOTHING, True
+        except (Exception, SystemExit, Stuck) as error:
+            raise self._fault(error) from error
         commands, self._stage.commands = self._stage.commands, []
-        for command in commands:
-            if isinstance(command, Show):
-                self._seats[command.seat] = _Seat(command.frame, command.lit, None)
         return commands
 
-    def _suspend(self, waiting: Any) -> None:
-        if not isinstance(waiting, Waiting):
-            raise TypeError("a task may await only its stage")
-        self._waiting = waiting
-        wake_ns = waiting.wake_ns
-        self.deadline_ns = self._end_ns if wake_ns is None else min(wake_ns, self._end_ns)
+    def _raise_in_task(self, error: Exception) -> NoReturn:
+        """At the task's own await, so that the fault names that line."""
+        with suppress(StopIteration):
+            self._play.throw(error)
+        raise error
+
+    def _fault(self, error: BaseException) -> FaultError:
+        if isinstance(error, Stuck):
+            return FaultError(error.reason)
+        return task_fault(self._context.task.name, error)

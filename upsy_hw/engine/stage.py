@@ -1,19 +1,20 @@
 """The stage that a task is handed. It collects commands, and suspends the task on a `Waiting`."""
 
 import math
-from collections.abc import Awaitable, Generator, Iterable, Iterator
+from collections.abc import Awaitable, Iterable, Iterator
 from functools import cached_property
 from random import Random
 from typing import Any, cast
 
-from msgspec import Struct
-
+from upsy_hw.engine.display import SeatDisplay
+from upsy_hw.engine.waiting import Waiting
 from upsy_hw.model.errors import unknown
 from upsy_hw.model.events import Lights, Reward, Show, TaskCommand
-from upsy_hw.model.task import Answer, Needs, Score, TaskClass, stream
+from upsy_hw.model.task import Answer, Cue, Needs, Score, TaskClass, stream
 from upsy_hw.model.time import NS_PER_S
 
 MAX_COMMANDS_AT_ONCE = 1000
+_ONSET_POLL_NS = 1_000_000
 _LEVELS = frozenset((0, 1))
 
 
@@ -30,17 +31,6 @@ class TaskContext:
         self.score_range = task.score_range()
 
 
-class Waiting(Struct):
-    """What a suspended task waits for: one of some buttons, a time, or whichever is first."""
-
-    buttons: tuple[str, ...]
-    wake_ns: int | None
-    counts: bool
-
-    def __await__(self) -> Generator["Waiting", Answer | None, Answer | None]:
-        return (yield self)
-
-
 class _AtOnce:
     def __await__(self) -> Iterator[None]:
         return iter(())
@@ -52,7 +42,15 @@ _AT_ONCE = cast("Awaitable[None]", _AtOnce())
 class EpisodeStage:
     """A `Stage` that holds a task to the channels that it said it needs."""
 
-    def __init__(self, context: TaskContext, index: int, start_ns: int, first_frame: int) -> None:
+    def __init__(
+        self,
+        context: TaskContext,
+        index: int,
+        start_ns: int,
+        first_frame: int,
+        display: type[SeatDisplay] = SeatDisplay,
+    ) -> None:
+        self.displays = [display() for _ in range(context.needs.seats)]
         self.score: Score = 0.0
         self.commands: list[TaskCommand] = []
         self.start_ns = self.now_ns = start_ns
@@ -70,24 +68,42 @@ class EpisodeStage:
 
     def show(
         self, *, buttons: Iterable[str] = (), seat: int = 0, **panels: Iterable[int]
-    ) -> Awaitable[None]:
+    ) -> Awaitable[Cue]:
         frame = {name: self._panel(name, lights) for name, lights in panels.items()}
-        self._command(Show(self.next_frame, self._index, frame, self._known(buttons), seat))
+        cue = Cue(Show(self.next_frame, self._index, frame, self._known(buttons), seat))
+        self._command(cue.show)
+        self.displays[seat].coming.append(cue)
         self.next_frame += 1
-        return _AT_ONCE
+        return cue
 
-    def press(self, *buttons: str, counts: bool = True) -> Awaitable[Answer]:
-        waiting = Waiting(self._known(buttons) or self._context.needs.buttons, None, counts)
-        return cast("Awaitable[Answer]", waiting)
+    def press(
+        self,
+        *buttons: str,
+        counts: bool = True,
+        since: Cue | None = None,
+        latency_if_dark: bool = True,
+    ) -> Awaitable[Answer]:
+        awaited = self._known(buttons) or self._context.needs.buttons
+        cue = None if since is None else self._own(since)
+        return cast("Awaitable[Answer]", Waiting(awaited, None, counts, cue, latency_if_dark))
 
     def press_within(
-        self, seconds: float, *buttons: str, counts: bool = True
+        self,
+        seconds: float,
+        *buttons: str,
+        counts: bool = True,
+        since: Cue | None = None,
+        latency_if_dark: bool = True,
     ) -> Awaitable[Answer | None]:
         awaited = self._known(buttons) or self._context.needs.buttons
-        return Waiting(awaited, self._after(seconds), counts)
+        cue = None if since is None else self._own(since)
+        return Waiting(awaited, self.now_ns + self._span_ns(seconds), counts, cue, latency_if_dark)
 
-    def wait(self, seconds: float) -> Awaitable[None]:
-        return cast("Awaitable[None]", Waiting((), self._after(seconds), False))
+    def wait(self, seconds: float, *, since: Cue | None = None) -> Awaitable[None]:
+        span_ns = self._span_ns(seconds)
+        if since is not None:
+            return self._wait_since(self._own(since), span_ns)
+        return cast("Awaitable[None]", Waiting((), self.now_ns + span_ns))
 
     def reward(self, amount: float, seat: int = 0) -> Awaitable[None]:
         if not math.isfinite(amount):
@@ -125,7 +141,23 @@ class EpisodeStage:
             )
         return names
 
-    def _after(self, seconds: float) -> int:
+    def _span_ns(self, seconds: float) -> int:
         if not 0 <= seconds < math.inf:
             raise ValueError(f"cannot wait for {seconds} seconds")
-        return self.now_ns + round(seconds * self._context.ns_per_task_s)
+        return round(seconds * self._context.ns_per_task_s)
+
+    def _own(self, cue: object) -> Cue:
+        if not isinstance(cue, Cue):
+            raise TypeError(f"since= takes what `await stage.show(...)` gave, not {cue!r:.60}")
+        if cue.show.item != self._index:
+            raise ValueError("since= got a cue of another item")
+        return cue
+
+    async def _wait_since(self, cue: Cue, span_ns: int) -> None:
+        # An onset that is still to come is not before now, so a whole span cannot be too long.
+        if cue.onset_ns is None:
+            await Waiting((), self.now_ns + span_ns)
+        while cue.onset_ns is None:
+            await Waiting((), self.now_ns + max(span_ns, _ONSET_POLL_NS))
+        if cue.onset_ns + span_ns > self.now_ns:
+            await Waiting((), cue.onset_ns + span_ns)

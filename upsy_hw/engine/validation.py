@@ -9,6 +9,7 @@ from typing import Annotated, Any
 import msgspec
 
 from upsy_hw.engine.stage import EpisodeStage, TaskContext
+from upsy_hw.engine.watchdog import StuckError, Watchdog
 from upsy_hw.model.errors import InputError, UpsyError, task_fault
 from upsy_hw.model.record import encoder
 from upsy_hw.model.task import TaskClass, stream
@@ -16,9 +17,12 @@ from upsy_hw.model.task import TaskClass, stream
 
 @contextmanager
 def blaming(task: TaskClass[Any]) -> Iterator[None]:
-    """What a task's own methods raise before a session is bad input."""
+    """What a task's own methods raise before a session is bad input, and so is their hanging."""
     try:
-        yield
+        with Watchdog(task):
+            yield
+    except StuckError as error:
+        raise InputError(str(error)) from error
     except UpsyError:
         raise
     except Exception as error:

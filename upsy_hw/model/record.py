@@ -124,11 +124,11 @@ class ItemEnded(Message):
     difficulty: float
     parameters: dict[str, Any] = {}
     onset_ns: int | None = None
-    """Of the frame that got the first answer, or else of the last frame."""
+    """From which the first answer's latency counts, or else of the last frame."""
     action: str | None = None
     """The last answer."""
     latency_ns: int | None = None
-    """The mean over the answers to lit buttons."""
+    """The mean over the answers that have one."""
     rewards: float = 0.0
     """The sum of what passed the gate during the item."""
     cut_off: bool = False
@@ -141,7 +141,7 @@ class ItemEnded(Message):
     chosen: dict[str, Any] = {}
     """What the procedure wants known about its choice."""
     latencies_ns: tuple[int, ...] = ()
-    """Of each answer that is in `latency_ns`, if there were several."""
+    """Of each answer that is in `latency_ns`, if there were from 2 to 100,000."""
 
     @property
     def given(self) -> bool:

@@ -1,6 +1,6 @@
 """A task class (Definitions 8 to 13), and the stage on which its items are played."""
 
-from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Generator, Iterable, Mapping, Sequence
 from random import Random
 from typing import Any, ClassVar, Generic, Protocol, TypeVar
 
@@ -8,6 +8,7 @@ from msgspec import Struct, structs
 
 from upsy_hw.model.agent import Agent
 from upsy_hw.model.errors import InputError
+from upsy_hw.model.events import Show
 from upsy_hw.model.traits import Traits
 
 Item = TypeVar("Item")
@@ -36,8 +37,27 @@ class Needs(Struct, frozen=True):
         }
 
 
+class Cue(Struct, eq=False, gc=False):
+    """A frame that `Stage.show` gave. Pass it as `since=`; its fields are the engine's."""
+
+    show: Show
+    onset_ns: int | None = None
+
+    def __await__(self) -> Generator[None, None, "Cue"]:
+        return self
+        yield  # Makes this a generator, which never suspends.
+
+
 class Answer(Struct, frozen=True):
-    """A press as a task sees it. `latency_s` counts from the onset of the frame on show."""
+    """A press as a task sees it.
+
+    Attributes:
+        button: Which one was pressed.
+        time_s: When, in seconds since the item began.
+        latency_s: The seconds since its cue, which `Stage.press` defines.
+        was_lit: Whether the button was lit at that moment.
+        seat: Whose it was, in a task for two.
+    """
 
     button: str
     time_s: float
@@ -47,40 +67,124 @@ class Answer(Struct, frozen=True):
 
 
 class Stage(Protocol):
-    """A task's only way to time, chance and the subject."""
+    """A task's only way to time, chance and the subject. `TaskClass.play` is handed one.
+
+    Example:
+        async def play(self, stage, item):
+            await stage.show(left=item.left, right=item.right, buttons=("left", "right"))
+            answer = await stage.press("left", "right")
+            stage.score = 1 if answer.button == item.side else -1
+            await stage.reward(max(stage.score, 0))
+    """
 
     score: Score
     """The item's result if it were cut off now. It starts at 0 and never reaches the subject."""
 
     @property
     def time_s(self) -> float:
-        """Seconds since the item began."""
+        """Seconds since the item began. It moves on only while the task waits."""
 
     @property
     def random(self) -> Random:
-        """This item's own stream of chance."""
+        """This item's own stream of chance, which a replay draws again."""
 
     def show(
         self, *, buttons: Iterable[str] = (), seat: int = 0, **panels: Iterable[int]
-    ) -> Awaitable[None]:
-        """Replace the frame: these panels and lit buttons, all else dark. Takes no time."""
+    ) -> Awaitable[Cue]:
+        """Replace the frame: these panels and lit buttons, and all else dark.
 
-    def press(self, *buttons: str, counts: bool = True) -> Awaitable[Answer]:
-        """Wait for one of these buttons, lit or not, once the frame is visible.
+        It takes none of the task's time. The frame becomes visible a moment later, at its onset.
 
-        A press that only starts or paces an item is not an answer: pass `counts=False`.
+        Args:
+            buttons: Those to light. A press on any of them darkens them all.
+            seat: Who is to see it, in a task for two.
+            panels: Each panel's lights, as 0s and 1s row by row, or as a numpy grid.
+
+        Returns:
+            The frame as a cue, for `since=`.
+
+        Example:
+            cue = await stage.show(left=[1, 0, 1], buttons=("left", "right"))
+        """
+
+    def press(
+        self,
+        *buttons: str,
+        counts: bool = True,
+        since: Cue | None = None,
+        latency_if_dark: bool = True,
+    ) -> Awaitable[Answer]:
+        """Wait for a press, whether or not its button is lit.
+
+        Its latency counts from the onset at which the button last went from dark to lit, so
+        frames that keep it lit restart nothing. If it has not lit up since the previous press,
+        the latency counts from the latest frame. A press between a `show` and its onset is taken
+        only if it answers an earlier cue, as when its button was already lit.
+
+        Args:
+            buttons: Those to wait for. With none, any of the task's.
+            counts: False for a press that only starts or paces an item, and is no answer.
+            since: Count the latency at this cue's seat from its onset, and take no press before.
+            latency_if_dark: False to record no latency for a dark button, as for a false start.
+
+        Returns:
+            The press.
+
+        Example:
+            await stage.show(buttons=("left", "right"))
+            await stage.wait(0.5)
+            stimulus = await stage.show(middle=lights, buttons=("left", "right"))
+            answer = await stage.press("left", "right", since=stimulus)
         """
 
     def press_within(
-        self, seconds: float, *buttons: str, counts: bool = True
+        self,
+        seconds: float,
+        *buttons: str,
+        counts: bool = True,
+        since: Cue | None = None,
+        latency_if_dark: bool = True,
     ) -> Awaitable[Answer | None]:
-        """As `press`, but gives None when the time is up."""
+        """Wait for a press as `press` does, but only for a time.
 
-    def wait(self, seconds: float) -> Awaitable[None]:
-        """Let time pass, ignoring presses."""
+        Args:
+            seconds: How long from now, whatever `since` is.
+            buttons: Those to wait for. With none, any of the task's.
+            counts: False for a press that is no answer.
+            since: The cue from whose onset the latency counts.
+            latency_if_dark: False to record no latency for a dark button.
+
+        Returns:
+            The press, or None when the time is up.
+
+        Example:
+            if answer := await stage.press_within(2, "left"):
+                stage.score = 1 - answer.latency_s / 2
+        """
+
+    def wait(self, seconds: float, *, since: Cue | None = None) -> Awaitable[None]:
+        """Let time pass. Presses meanwhile are recorded, but are no answers.
+
+        Args:
+            seconds: How long.
+            since: Count them from this cue's onset, and not from now. They may be over already.
+
+        Example:
+            flash = await stage.show(middle=lights)
+            await stage.wait(0.2, since=flash)
+        """
 
     def reward(self, amount: float, seat: int = 0) -> Awaitable[None]:
-        """Give a signed amount. Takes no time."""
+        """Give a reward or a penalty. It takes none of the task's time.
+
+        Args:
+            amount: Above 0, that many drops or pellets, rounded to the rig's step. Below 0, a
+                tone or the house light, which needs `penalties=True` in the task's Needs.
+            seat: Who is to get it, in a task for two.
+
+        Example:
+            await stage.reward(1 if answer.button == item.side else -1)
+        """
 
 
 class TaskClass(Struct, Generic[Item], frozen=True, forbid_unknown_fields=True):

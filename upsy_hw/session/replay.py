@@ -1,25 +1,42 @@
 """Runs a record's actions through its task again, and holds the results against the logged ones."""
 
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
+from copy import deepcopy
 from hashlib import sha256
+from inspect import getfile
 from math import isclose
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
+from upsy_hw.config.usercode import is_file_spec
+from upsy_hw.engine.display import SeatDisplay, Timing
 from upsy_hw.engine.episode import Episode
 from upsy_hw.engine.stage import TaskContext
+from upsy_hw.engine.validation import blaming
+from upsy_hw.engine.waiting import Waiting
+from upsy_hw.engine.watchdog import Watchdog
 from upsy_hw.lab.training.shaping import SHAPING
 from upsy_hw.model.errors import FaultError, InputError
 from upsy_hw.model.events import Onset, Pressed, Reached, Show, TaskCommand
 from upsy_hw.model.record import Entry, ItemEnded, ItemStarted
 from upsy_hw.model.task import TaskClass
+from upsy_hw.model.time import to_s
 from upsy_hw.records.folder import Record
-from upsy_hw.tasks import load_task
+from upsy_hw.tasks import TASKS, load_task
 
-_COMPARED = ("status", "action", "latency_ns", "onset_ns", "time_ns", "score", "difficulty")
+_RESULTS = ("status", "action", "latency_ns", "time_ns", "score", "difficulty")
+
+
+class Changed(msgspec.Struct, frozen=True):
+    """An item of format 1 that is as it was recorded, but that today's latency rule changes."""
+
+    item: int
+    logged_latency_s: float | None
+    latency_s: float | None
+    difference: str
 
 
 class Verdict(msgspec.Struct, frozen=True):
@@ -27,6 +44,7 @@ class Verdict(msgspec.Struct, frozen=True):
     items: int
     """How many were replayed to their logged results."""
     difference: str | None = None
+    changed: list[Changed] = []
 
 
 class _MismatchError(Exception):
@@ -38,38 +56,39 @@ def replay(record: Record, task: str | TaskClass[Any] | None = None) -> Verdict:
     if manifest.seed is None or "import" in manifest.origin:
         raise InputError(f"{record.folder} was imported from a table, so it has no actions.")
     loaded = load_task(task or _recorded_task(record), manifest.task.settings)
-    context = TaskContext(loaded, manifest.seed, manifest.time_scale)
-    rerun, items = None, 0
+    with blaming(loaded):
+        context = TaskContext(loaded, manifest.seed, manifest.time_scale)
+    items, changed = 0, []
     try:
-        for entry in record.entries():
-            if isinstance(entry, ItemStarted):
-                if rerun:
-                    raise _MismatchError("the next item starts before this one has ended")
-                rerun = _Rerun(context, entry)
-            elif isinstance(entry, ItemEnded):
-                if not rerun:
-                    raise _MismatchError("it ends without having started")
-                rerun.finish(entry)
-                rerun, items = None, items + 1
-            elif rerun:
-                rerun.feed(entry)
+        with Watchdog(loaded):
+            for started, log in _items(record.entries()):
+                if manifest.format > 1:
+                    _Rerun(context, started).check(log, (*_RESULTS, "onset_ns", "latencies_ns"))
+                elif change := _check_format_1(context, started, log):
+                    changed.append(change)
+                items += bool(log and isinstance(log[-1], ItemEnded))
     except _MismatchError as mismatch:
-        return Verdict(False, items, f"Item {items}: {mismatch}.")
-    return Verdict(True, items)
+        return Verdict(False, items, f"Item {items}: {mismatch}.", changed)
+    return Verdict(True, items, changed=changed)
 
 
 def _recorded_task(record: Record) -> Any:
-    """A user's task is loaded only from where it was, unchanged: a record never brings code."""
+    """An installed class, or the user's own file where it was, unchanged: never a record's code."""
     task = record.manifest.task
     if task.file is None:
-        return SHAPING.get(task.name, task.name)
+        return SHAPING.get(task.name) or TASKS.registered(task.name)
     path = Path(task.file.rpartition(":")[0])
-    if (
+    is_unchanged = (
         path.is_absolute()
         and path.is_file()
         and not path.resolve().is_relative_to(record.folder.resolve())
         and sha256(path.read_text("utf-8", "replace").encode()).hexdigest() == task.sha256
-    ):
+    )
+    if task.name in TASKS.names() and task.name not in TASKS.built_in:
+        plugged_in = TASKS.registered(task.name)
+        if not is_unchanged or path.samefile(getfile(plugged_in)):
+            return plugged_in
+    if is_unchanged and is_file_spec(task.file):
         return task.file
     raise InputError(
         f"The task {task.name} came from {task.file}, which has moved or changed. "
@@ -77,34 +96,99 @@ def _recorded_task(record: Record) -> Any:
     )
 
 
+def _items(entries: Iterable[Entry]) -> Iterator[tuple[ItemStarted, list[Entry]]]:
+    """Each item with its part of the log. The last may have no end."""
+    started: ItemStarted | None = None
+    log: list[Entry] = []
+    for entry in entries:
+        match entry:
+            case ItemStarted() if started:
+                raise _MismatchError("the next item starts before this one has ended")
+            case ItemStarted():
+                started, log = entry, []
+            case ItemEnded() if not started:
+                raise _MismatchError("it ends without having started")
+            case ItemEnded() if started:
+                yield started, [*log, entry]
+                started = None
+            case _ if started:
+                log.append(entry)
+    if started:
+        yield started, log
+
+
+def _check_format_1(context: TaskContext, started: ItemStarted, log: list[Entry]) -> Changed | None:
+    """An item is sound if it follows from its stamps as they were read then."""
+    # With two seats, its onset was that of either.
+    onset = ("onset_ns",) if context.needs.seats == 1 else ()
+    _Rerun(context, started, _LatestFrameDisplay).check(log, (*_RESULTS, *onset))
+    if not (log and isinstance(logged := log[-1], ItemEnded)):
+        return None
+    rerun = _Rerun(context, started)
+    try:
+        rerun.check(log, _RESULTS)
+    except _MismatchError as mismatch:
+        was_s, now_s = (ns and to_s(ns) for ns in (logged.latency_ns, rerun.latency_ns))
+        return Changed(logged.item, was_s, now_s, str(mismatch))
+    return None
+
+
+class _LatestFrameDisplay(SeatDisplay):
+    """Format 1 timed a lit button from the latest frame, and took no press before its onset."""
+
+    def appear(self, onset: Onset) -> None:
+        if self.coming and onset.frame == self.coming[-1].show.frame:
+            super().appear(onset)
+
+    def press(self, press: Pressed, waiting: Waiting) -> Timing | None:
+        if self.coming:
+            return None
+        self.lit_at_ns.clear()
+        return super().press(press, Waiting(waiting.buttons, None, latency_if_dark=False))
+
+
 class _Rerun:
     """One item, played again from its log."""
 
-    def __init__(self, context: TaskContext, started: ItemStarted) -> None:
+    def __init__(
+        self, context: TaskContext, started: ItemStarted, display: type[SeatDisplay] = SeatDisplay
+    ) -> None:
         try:
-            content = msgspec.convert(started.content, context.task.item_type)
+            # A copy, since a task may change its item, and an old item is played twice.
+            content = msgspec.convert(deepcopy(started.content), context.task.item_type)
         except msgspec.ValidationError as error:
             raise _MismatchError(f"it is not an item of this task ({error})") from error
         if started.time_limit_ns is None:
             raise _MismatchError("it has no time limit")
         self._seats = range(context.needs.seats)
-        self._episode = Episode(context, msgspec.structs.replace(started, content=content))
+        self._episode = Episode(context, msgspec.structs.replace(started, content=content), display)
         self._frames: deque[Show] = deque()
         self._failure: FaultError | None = None
         self._advance(None)
 
-    def feed(self, entry: Entry) -> None:
-        if isinstance(entry, Show):
-            if not self._frames or self._frames.popleft() != entry:
-                raise _MismatchError(f"frame {entry.frame} is not what the task shows")
-        elif isinstance(entry, Onset | Pressed | Reached):
-            if self._episode.done or entry.time_ns > self._episode.deadline_ns:
-                raise _MismatchError(f"the task is no longer waiting at {entry.time_ns} ns")
-            if not isinstance(entry, Reached) and entry.seat not in self._seats:
-                raise _MismatchError(f"the task has no seat {entry.seat}")
-            self._advance(entry)
+    @property
+    def latency_ns(self) -> int | None:
+        return self._episode.latency_ns
 
-    def finish(self, logged: ItemEnded) -> None:
+    def check(self, log: Iterable[Entry], compared: Sequence[str]) -> None:
+        for entry in log:
+            match entry:
+                case Show():
+                    if not self._frames or self._frames.popleft() != entry:
+                        raise _MismatchError(f"frame {entry.frame} is not what the task shows")
+                case Onset() | Pressed() | Reached():
+                    self._feed(entry)
+                case ItemEnded():
+                    self._finish(entry, compared)
+
+    def _feed(self, event: Onset | Pressed | Reached) -> None:
+        if self._episode.done or event.time_ns > self._episode.deadline_ns:
+            raise _MismatchError(f"the task is no longer waiting at {event.time_ns} ns")
+        if not isinstance(event, Reached) and event.seat not in self._seats:
+            raise _MismatchError(f"the task has no seat {event.seat}")
+        self._advance(event)
+
+    def _finish(self, logged: ItemEnded, compared: Sequence[str]) -> None:
         cut_short = logged.status if logged.status in ("void", "stopped") else None
         if self._failure and logged.status != "void":
             raise _MismatchError(str(self._failure).rstrip("."))
@@ -114,7 +198,7 @@ class _Rerun:
             outcome = self._episode.outcome(cut_short)
         except FaultError as error:
             raise _MismatchError(str(error).rstrip(".")) from error
-        for name in _COMPARED:
+        for name in compared:
             was, now = getattr(logged, name), getattr(outcome, name)
             # Another machine's maths library may differ in the last place.
             if not (isclose(was, now, abs_tol=1e-9) if isinstance(now, float) else was == now):

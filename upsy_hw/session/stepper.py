@@ -12,6 +12,7 @@ from upsy_hw.config.settings import configure
 from upsy_hw.engine.episode import Episode
 from upsy_hw.engine.gate import deliverable
 from upsy_hw.engine.stage import TaskContext
+from upsy_hw.engine.watchdog import Watchdog
 from upsy_hw.model.events import Lights, Onset, Pressed, Reached, Show, TaskCommand
 from upsy_hw.model.record import ItemStarted
 from upsy_hw.model.task import stream
@@ -34,7 +35,9 @@ class EpisodeStepper:
         self._task = load_task(task, settings)
         wish = {"task": task, "time_limit_s": time_limit_s, "partner": partner, "rig": rig}
         options = configure(Options, wish, self._task.name)
-        self._seats = seats = seat_subjects(options, self._task, 0)
+        self._watchdog = Watchdog(self._task)
+        with self._watchdog:
+            self._seats = seats = seat_subjects(options, self._task, 0)
         self._partner_spec = partner or "ideal"
         self.channels = seats[0].channels
         self.rig = seats[0].rig_file.rig if seats[0].rig_file else None
@@ -52,11 +55,12 @@ class EpisodeStepper:
         if len(self._seats) > 1:
             agent = make_agent(self._partner_spec, self._task, seed + index, 1)
             self._partner = DirectAdapter(agent, self._seats[1].channels)
-        item = self._task.sample(stream(seed, "item", index))
-        self._episode = Episode(
-            TaskContext(self._task, seed), ItemStarted(0, index, item, self.limit_ns)
-        )
-        self._carry_out(self._episode.start())
+        with self._watchdog:
+            item = self._task.sample(stream(seed, "item", index))
+            self._episode = Episode(
+                TaskContext(self._task, seed), ItemStarted(0, index, item, self.limit_ns)
+            )
+            self._carry_out(self._episode.start())
 
     @property
     def done(self) -> bool:
@@ -69,7 +73,7 @@ class EpisodeStepper:
             event = self._next_event(min(until_ns, episode.deadline_ns))
             self.now_ns = event.time_ns
             self.timed_out = isinstance(event, Reached) and event.time_ns >= self.limit_ns
-            if self._carry_out(episode.step(event)) and until_change:
+            if self._step(event) and until_change:
                 return True
         return False
 
@@ -78,11 +82,15 @@ class EpisodeStepper:
             return
         if button in self.lit:
             self.lit = ()
-        self._carry_out(self._episode.step(Pressed(self.now_ns, button)))
+        self._step(Pressed(self.now_ns, button))
 
     def take_reward(self) -> float:
         reward, self._reward = self._reward, 0.0
         return reward
+
+    def _step(self, event: Pressed | Reached) -> bool:
+        with self._watchdog:
+            return self._carry_out(self._episode.step(event))
 
     def _next_event(self, until_ns: int) -> Pressed | Reached:
         if self._partner is None:

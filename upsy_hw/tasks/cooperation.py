@@ -13,7 +13,7 @@ from typing import Any, Literal
 from msgspec import Struct
 
 from upsy_hw.model.agent import Agent, Observation, Press
-from upsy_hw.model.task import Needs, Stage
+from upsy_hw.model.task import Cue, Needs, Stage
 from upsy_hw.model.traits import Traits
 from upsy_hw.tasks.delays import DelayTask
 from upsy_hw.tasks.turns import Seconds, TurnTaker
@@ -61,10 +61,11 @@ class Cooperation(DelayTask[Pull], frozen=True):
         if await pull_of(stage, follower, item.delay_s):
             return
         await show_ropes(stage, item.leader, taut=item.baited)
-        first = await stage.press(*ROPES)
+        first = await stage.press(*ROPES, latency_if_dark=False)
+        tug = None
         if first.seat == item.leader:
-            await show_ropes(stage, follower, taut=first.button)
-        second = await pull_of(stage, 1 - first.seat, self.window_s)
+            tug = await show_ropes(stage, follower, taut=first.button)
+        second = await pull_of(stage, 1 - first.seat, self.window_s, since=tug)
         if second == first.button == item.baited:
             stage.score = 1
             await stage.reward(1, seat=0)
@@ -83,15 +84,17 @@ class Cooperation(DelayTask[Pull], frozen=True):
         return {"delay_s": item.delay_s, "delayed": delayed, "baited": item.baited}
 
 
-async def show_ropes(stage: Stage, seat: int, taut: str = "", lit: bool = True) -> None:
+async def show_ropes(stage: Stage, seat: int, taut: str = "", lit: bool = True) -> Cue:
     left, right = (TAUT if rope == taut else SLACK for rope in ROPES)
-    await stage.show(left=left, right=right, buttons=ROPES if lit else (), seat=seat)
+    return await stage.show(left=left, right=right, buttons=ROPES if lit else (), seat=seat)
 
 
-async def pull_of(stage: Stage, seat: int, seconds: float) -> str | None:
+async def pull_of(stage: Stage, seat: int, seconds: float, since: Cue | None = None) -> str | None:
     """The rope that this seat pulls within the time, whatever the other does meanwhile."""
     deadline_s = stage.time_s + seconds
-    while answer := await stage.press_within(max(deadline_s - stage.time_s, 0), *ROPES):
+    while answer := await stage.press_within(
+        max(deadline_s - stage.time_s, 0), *ROPES, since=since, latency_if_dark=False
+    ):
         if answer.seat == seat:
             return answer.button
     return None

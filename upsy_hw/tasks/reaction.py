@@ -37,7 +37,8 @@ class Reaction(TaskClass[Signals], frozen=True):
         waits, mean_wait_s, earned = Random(item.seed), 1 / self.rate_hz, 0.0
         while True:
             await stage.show()
-            if await stage.press_within(waits.expovariate(self.rate_hz), "middle"):
+            wait_s = waits.expovariate(self.rate_hz)
+            if await stage.press_within(wait_s, "middle", latency_if_dark=False):
                 rate = -mean_wait_s
             else:
                 await stage.show(buttons=("middle",))
