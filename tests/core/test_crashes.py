@@ -1,6 +1,7 @@
 """Sessions that end badly, most of them against the real firmware on a port."""
 
 import json
+import os
 import signal
 import subprocess
 import threading
@@ -136,3 +137,39 @@ def test_an_adapter_that_fails_to_start_with_a_thread_running_is_not_waited_for(
     with pytest.raises(FaultError, match="stopped as it started"):
         upsy_hw.run("number", Unlucky(), via="zmq", items=1)
     assert "no arm" in capfd.readouterr().err
+
+
+def test_a_closed_terminal_leaves_an_end_in_the_record():
+    Path("slow.py").write_text(
+        "import time\nclass Slow:\n    def act(self, seen):\n        time.sleep(0.01)\n"
+    )
+    window, terminal = os.openpty()
+    run = [*UPSY, "run", "number", "--agent", "slow.py:Slow", "--items", "99999", "--out", "s"]
+    with subprocess.Popen(run, preexec_fn=lambda: os.login_tty(terminal)) as session:
+        os.close(terminal)
+        wait_until(LOG.exists, "the session")
+        os.close(window)
+        session.send_signal(signal.SIGHUP)  # As the shell passes it on.
+        assert session.wait(60) == 130
+    end = Record(Path("s")).end
+    assert (end.ended, end.reason) == ("stopped", "Its terminal was closed.")
+
+
+def test_under_nohup_a_hang_up_changes_nothing():
+    class HangsUp:
+        def act(self, seen):
+            signal.raise_signal(signal.SIGHUP)
+
+    earlier = signal.signal(signal.SIGHUP, signal.SIG_IGN)
+    try:
+        assert upsy_hw.run("number", HangsUp(), items=2).end.ended == "items"
+    finally:
+        signal.signal(signal.SIGHUP, earlier)
+
+
+def test_output_that_no_one_reads_leaves_the_record_whole():
+    run = [*UPSY, "run", "number", "--agent", "random", "--items", "5", "--out", "s"]
+    with subprocess.Popen(run, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as session:
+        session.stdout.close()
+        assert b"Traceback" not in session.stderr.read()
+    assert Record(Path("s")).end.ended == "items"

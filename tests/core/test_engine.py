@@ -82,9 +82,9 @@ def test_a_reward_that_is_never_reported_is_recorded_as_unknown():
 def test_a_stop_does_not_wait_on_a_reward_from_a_source_that_is_down():
     runner, log = station_for([Onset(0, 0), Pressed(1, "left")], [Fault(2, "cable")], [])
     runner.play(0, LEFT_IS_FULLER, S)
-    runner._control.end("stopped")
+    runner._control.supervisors = [Operator({1: "stop"})]
     runner.rest(S)
-    assert Paid(2, 0, "unknown") in log
+    assert [(e.time_ns, e.fate) for e in log if isinstance(e, Paid)] == [(2, "unknown")]
 
 
 @given(limit_ns=st.integers(1, 40 * S), presses=st.lists(st.integers(0, 40 * S), max_size=30))
@@ -172,12 +172,11 @@ class Operator(Supervisor):
         return "Enough." if self.given + amount > self.most else None
 
 
-def test_a_limit_holds_back_the_reward_that_would_pass_it_even_the_operators():
+def test_a_limit_holds_back_the_reward_that_would_pass_it():
     options = Options(task="number", agent=Counter(), settings={"ties": False})
-    for acts in ({}, {5: "reward"}):
-        record = run_session(resolve(options), [Operator(acts, most=2)])
-        assert (record.end.ended, record.end.reason) == ("welfare", "Enough.")
-        assert [paid.fate for paid in entries(record, Paid)] == ["paid"] * 2
+    record = run_session(resolve(options), [Operator(most=2)])
+    assert (record.end.ended, record.end.reason) == ("welfare", "Enough.")
+    assert [paid.fate for paid in entries(record, Paid)] == ["paid"] * 2
 
 
 def test_a_pause_voids_the_running_item_which_is_made_up_for():

@@ -1,44 +1,93 @@
 """Append-only JSON Lines files that outlive a crash."""
 
 import os
+import shutil
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, BinaryIO
 
 import msgspec
 
 from upsy_hw.model.errors import FaultError, InputError
+from upsy_hw.model.record import encoder
 
 
 class Writer:
-    """The file is opened by the first entry and kept open, so that later ones are quick."""
+    """The file is opened by the first entry and kept open, so that later ones are quick.
+
+    What a full disk did not take is kept, and goes first if room is found later.
+    """
 
     def __init__(self, path: Path) -> None:
-        self._path = path
+        self.path = path
+        self.unwritten = bytearray()
+        """Whole lines may be added here, to be written by the next `flush`."""
         self._file: BinaryIO | None = None
 
     def append(self, entry: msgspec.Struct) -> None:
         """The entry has reached the operating system when this returns."""
-        line = msgspec.json.encode(entry) + b"\n"
+        self.unwritten += encoder.encode(entry) + b"\n"
+        self.flush()
+
+    def flush(self) -> None:
         try:
-            if self._file is None:
-                self._path.parent.mkdir(exist_ok=True)
-                self._file = self._path.open("a+b", buffering=0)
-                self._file.seek(max(self._file.tell() - 1, 0))
-                if self._file.read(1) not in (b"", b"\n"):  # A crash cut the last line short.
-                    line = b"\n" + line
-            while line:
-                line = line[self._file.write(line) :]
+            file = self._open()
+            while self.unwritten:
+                del self.unwritten[: file.write(self.unwritten)]
         except OSError as error:
-            problem = f"Cannot write {self._path}: {error.strerror}. Check the disk."
-            raise FaultError(problem) from error
+            raise self._fault(error) from error
 
     def sync(self) -> None:
-        if self._file:
-            os.fsync(self._file.fileno())
+        """What was flushed is on the disk when this returns."""
+        try:
+            if self._file:
+                os.fsync(self._file.fileno())
+        except OSError as error:
+            raise self._fault(error) from error
 
     def close(self) -> None:
         if self._file:
             self._file.close()
+
+    def is_deleted(self) -> bool:
+        return os.fstat(self._open().fileno()).st_nlink == 0 and not self.is_at_its_path()
+
+    def is_at_its_path(self) -> bool:
+        with suppress(OSError):
+            return os.path.samestat(os.fstat(self._open().fileno()), self.path.stat())
+        return False
+
+    def continue_at(self, path: Path) -> None:
+        """Copy all entries to a new file, and append there from now on. Raises OSError."""
+        old, new = self._open(), path.open("xb")
+        try:
+            with new:
+                old.seek(0)
+                shutil.copyfileobj(old, new)
+                new.write(self.unwritten)
+                new.flush()
+                os.fsync(new.fileno())
+            self._file = path.open("a+b", buffering=0)
+        except OSError:
+            path.unlink(missing_ok=True)
+            raise
+        self.path = path
+        self.unwritten.clear()
+        with suppress(OSError):
+            old.close()
+
+    def _open(self) -> BinaryIO:
+        if self._file is None:
+            self.path.parent.mkdir(exist_ok=True)
+            self._file = self.path.open("a+b", buffering=0)
+            self._file.seek(max(self._file.tell() - 1, 0))
+            if self._file.read(1) not in (b"", b"\n"):  # A crash cut the last line short.
+                self.unwritten[:0] = b"\n"
+        return self._file
+
+    def _fault(self, error: OSError) -> FaultError:
+        fix = "Make room on the disk, or check it"
+        return FaultError(f"Cannot write {self.path}: {error.strerror}. {fix}.")
 
 
 def read(path: Path, kind: Any) -> list[Any]:

@@ -9,6 +9,7 @@ import msgspec
 
 from upsy_hw.model.errors import FaultError, InputError
 from upsy_hw.model.record import Entry, ItemEnded, Manifest, encoder
+from upsy_hw.records import journal
 from upsy_hw.records.folder import LOG, MANIFEST, MAX_LINE_BYTES
 
 BATCH_BYTES = 64_000
@@ -25,21 +26,18 @@ class RecordWriter:
     def __init__(self, folder: Path, manifest: Manifest, *, live: bool = False) -> None:
         refuse_existing(folder)
         try:
-            description = msgspec.json.format(encoder.encode(manifest)) + b"\n"
+            self._description = msgspec.json.format(encoder.encode(manifest)) + b"\n"
         except UnicodeEncodeError as error:
             raise InputError(f"{error.object!r} is not valid text. Type it again.") from error
+        self._live = live
         try:
             folder.mkdir(parents=True, exist_ok=True)
-            self._log = (folder / LOG).open("xb", buffering=0)
-            with (folder / MANIFEST).open("xb") as file:
-                file.write(description)
-                if live:
-                    file.flush()
-                    os.fsync(file.fileno())
+            (folder / LOG).touch(exist_ok=False)
+            self._write_manifest(folder)
         except OSError as error:
             raise InputError(f"Cannot write {folder}: {error.strerror}.") from error
-        self._live = live
-        self._unwritten = bytearray()
+        self._log = journal.Writer(folder.absolute() / LOG)
+        self._log.flush()  # Opens it, so that no one can take it away.
         self._syncer = ThreadPoolExecutor(1, "record-sync")
         self._sync: Future[None] | None = None
 
@@ -50,29 +48,15 @@ class RecordWriter:
             raise FaultError(f"An entry cannot be recorded: {error}. Use plain values.") from error
         if len(line) >= MAX_LINE_BYTES:
             raise FaultError(f"An entry is over the record's limit of {MAX_LINE_BYTES:,} bytes.")
-        self._unwritten += line + b"\n"
+        self._log.unwritten += line + b"\n"
         if self._live:
             self._flush(sync=type(entry) is ItemEnded)
-        elif len(self._unwritten) >= BATCH_BYTES:
+        elif len(self._log.unwritten) >= BATCH_BYTES:
             self._flush(sync=False)
-
-    def _flush(self, *, sync: bool) -> None:
-        try:
-            # A full disk takes part of a line; the rest goes first if room is found later.
-            while self._unwritten:
-                del self._unwritten[: self._log.write(self._unwritten)]
-            if sync:
-                earlier, self._sync = self._sync, self._syncer.submit(os.fsync, self._log.fileno())
-                if earlier and earlier.done():
-                    earlier.result()
-        except OSError as error:
-            raise FaultError(
-                f"Cannot write {self._log.name}: {error.strerror}. Make room on the disk."
-            ) from error
 
     def close(self) -> None:
         try:
-            self._flush(sync=self._live)
+            self._finish()
         finally:
             self._syncer.shutdown()
             self._log.close()
@@ -82,3 +66,22 @@ class RecordWriter:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    def _write_manifest(self, folder: Path) -> None:
+        with (folder / MANIFEST).open("xb") as file:
+            file.write(self._description)
+            if self._live:
+                file.flush()
+                os.fsync(file.fileno())
+
+    def _flush(self, *, sync: bool) -> None:
+        self._log.flush()
+        if sync:
+            earlier, self._sync = self._sync, self._syncer.submit(self._log.sync)
+            if earlier and earlier.done():
+                earlier.result()
+
+    def _finish(self) -> None:
+        self._log.flush()
+        if self._live:
+            self._log.sync()

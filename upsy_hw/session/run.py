@@ -1,30 +1,32 @@
 """Carries out a plan, and leaves its record closed."""
 
 from collections.abc import Sequence
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
 from functools import partial
 from pathlib import Path
 
 from upsy_hw import adapters
 from upsy_hw.adapters.seats import Seats
+from upsy_hw.engine.chatter import ChatterWatch, press_rates
 from upsy_hw.engine.control import Control
 from upsy_hw.engine.gate import RewardGate
 from upsy_hw.engine.loop import Length, Loop
 from upsy_hw.engine.runner import EpisodeRunner
+from upsy_hw.engine.watchdog import StuckError, Watchdog
 from upsy_hw.model.adapter import Adapter, Setup
 from upsy_hw.model.record import InterfaceInfo
 from upsy_hw.model.supervisor import Supervisor
 from upsy_hw.model.time import to_ns
 from upsy_hw.records.folder import Record
-from upsy_hw.records.writer import RecordWriter
+from upsy_hw.records.rescue import RescuingWriter
 from upsy_hw.session.awake import keeping_awake
-from upsy_hw.session.interrupts import stopping_on_interrupt
+from upsy_hw.session.interrupts import Interrupts
 from upsy_hw.session.manifest import describe_session
 from upsy_hw.session.plan import SessionPlan
 
 
 class Interrupted(KeyboardInterrupt):
-    """Ctrl-C, raised once the session's record has been closed."""
+    """Ctrl-C or another signal to stop, raised once the session's record has been closed."""
 
     def __init__(self, folder: Path) -> None:
         super().__init__(f"The record is in {folder}")
@@ -33,24 +35,32 @@ class Interrupted(KeyboardInterrupt):
 
 def run_session(plan: SessionPlan, supervisors: Sequence[Supervisor] = ()) -> Record:
     """An adapter that cannot start raises before anything is written. A fault only ends it."""
-    with ExitStack() as stack:
+    asked = plan.folder.absolute()
+    with Interrupts() as interrupts, ExitStack() as stack:
         connected, interfaces = _connect(plan, stack)
         clocks = {adapter.source.clock for adapter in connected}
         if "wall" in clocks:
             stack.enter_context(keeping_awake())
         manifest = describe_session(plan, interfaces)
+        interrupts.defer()
         writer = stack.enter_context(
-            RecordWriter(plan.folder, manifest, live=clocks != {"virtual"})
+            RescuingWriter(plan.folder, manifest, live=clocks != {"virtual"})
         )
         control = Control(writer.write, supervisors)
+        fail = writer.on_failure = partial(control.end, "fault")
         for supervisor in supervisors:
             supervisor.begin(plan.folder, manifest)
-        stop = partial(control.end, "stopped", "Interrupted.")
-        with stopping_on_interrupt(stop) as interrupted:
+        with (
+            interrupts.stopping(partial(control.end, "stopped")),
+            suppress(StuckError),  # The loop has logged it as the session's end.
+            Watchdog(plan.context.task, fail),
+        ):
             _loop(plan, connected, control).run()
-    if interrupted.is_set():
-        raise Interrupted(plan.folder)
-    return Record(plan.folder)
+    # The working folder may have been deleted too, and a path relative to it then leads nowhere.
+    folder = plan.folder if writer.folder == asked and plan.folder.exists() else writer.folder
+    if interrupts.reason:
+        raise Interrupted(folder)
+    return Record(folder)
 
 
 def _connect(plan: SessionPlan, stack: ExitStack) -> tuple[list[Adapter], list[InterfaceInfo]]:
@@ -79,12 +89,16 @@ def _connect(plan: SessionPlan, stack: ExitStack) -> tuple[list[Adapter], list[I
 
 
 def _loop(plan: SessionPlan, connected: Sequence[Adapter], control: Control) -> Loop:
-    if len(plan.seats) > 1:
-        connected = [Seats(connected)]
-    gate = RewardGate(
-        control, [seat.rig_file.rig if seat.rig_file else None for seat in plan.seats]
-    )
-    runners = [EpisodeRunner(adapter, plan.context, control, gate) for adapter in connected]
+    rigs = [seat.rig_file.rig if seat.rig_file else None for seat in plan.seats]
+    gate, buttons = RewardGate(control, rigs), plan.context.needs.buttons
+
+    def runner(*by_seat: Adapter) -> EpisodeRunner:
+        rates = [press_rates(a.source, rig, buttons) for a, rig in zip(by_seat, rigs, strict=True)]
+        chatter = ChatterWatch(control, rates, buttons) if any(rates) else None
+        adapter = Seats(by_seat) if len(by_seat) > 1 else by_seat[0]
+        return EpisodeRunner(adapter, plan.context, control, gate, chatter)
+
+    runners = [runner(*connected)] if len(rigs) > 1 else [runner(each) for each in connected]
     length = Length(
         plan.items,
         to_ns(plan.minutes * 60) if plan.minutes else None,
