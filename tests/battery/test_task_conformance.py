@@ -5,6 +5,7 @@ import pytest
 
 from examples.symmetry import Symmetry
 from tests.battery import broken
+from upsy_hw.audit.trials import Trials
 from upsy_hw.tasks import TASKS
 from upsy_hw.testing import TaskConformance
 
@@ -71,6 +72,7 @@ def test_no_shipped_class_is_left_out():
     ],
 )
 def test_the_suite_fails_a_broken_class(kind, test, arguments, message, tmp_path):
-    suite = type("Suite", (TaskConformance,), {"task": kind, "items": 200, "_folder": tmp_path})
+    suite = TaskConformance()
+    suite._folder = tmp_path
     with pytest.raises(AssertionError, match=message):
-        getattr(suite(), test)(*arguments)
+        getattr(suite, test)(Trials(kind(), items=200), *arguments)

@@ -1,5 +1,7 @@
 """`upsy run` and `upsy replay`."""
 
+import errno
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -117,7 +119,13 @@ def run(
         if record.end and record.end.ended == "fault":
             tell(f"The session ended as a fault. {record.end.reason}")
             status = status or 1
-    (print_json if json else print_summary)(summarise(load(each.folder for each in records)))
+    summary = summarise(load(each.folder for each in records))
+    try:
+        (print_json if json else print_summary)(summary)
+    except OSError as error:
+        if error.errno != errno.EIO:
+            raise
+        sys.stdout = None  # The terminal has closed. Python would try it again as it exits.
     raise typer.Exit(status)
 
 

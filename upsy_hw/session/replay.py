@@ -39,11 +39,11 @@ class Changed(msgspec.Struct, frozen=True):
     difference: str
 
 
-class Verdict(msgspec.Struct, frozen=True):
+class Verdict(msgspec.Struct, frozen=True, omit_defaults=True):
     passed: bool
     items: int
     """How many were replayed to their logged results."""
-    difference: str | None = None
+    difference: str | None
     changed: list[Changed] = []
 
 
@@ -69,7 +69,7 @@ def replay(record: Record, task: str | TaskClass[Any] | None = None) -> Verdict:
                 items += bool(log and isinstance(log[-1], ItemEnded))
     except _MismatchError as mismatch:
         return Verdict(False, items, f"Item {items}: {mismatch}.", changed)
-    return Verdict(True, items, changed=changed)
+    return Verdict(True, items, None, changed)
 
 
 def _recorded_task(record: Record) -> Any:

@@ -1,7 +1,6 @@
 """What every task class must do."""
 
 from collections.abc import Mapping
-from functools import lru_cache
 from typing import Any
 
 import pytest
@@ -10,7 +9,6 @@ from upsy_hw.api.running import run
 from upsy_hw.audit import CHECKS, run_check
 from upsy_hw.audit.trials import FEWEST_ITEMS, Trials
 from upsy_hw.model.task import TaskClass
-from upsy_hw.records.folder import Record
 from upsy_hw.session.replay import replay
 from upsy_hw.tasks import load_task
 from upsy_hw.testing.sandbox import Sandboxed
@@ -41,34 +39,28 @@ class TaskConformance(Sandboxed):
     limited: str | None = None
     seed: int = 0
 
+    @pytest.fixture(scope="class")
+    @classmethod
+    def trials(cls) -> Trials:
+        """The agents' episodes, played once for all the tests."""
+        task: Any = cls.task
+        return Trials(load_task(task, cls.settings), cls.items, cls.seed, cls.limited)
+
     @pytest.mark.parametrize("check", CHECKS)
-    def test_it_passes_the_audit(self, check: str) -> None:
-        result = run_check(check, _trials(type(self)))
+    def test_it_passes_the_audit(self, trials: Trials, check: str) -> None:
+        result = run_check(check, trials)
         assert result.passed, result.detail
 
     @pytest.mark.parametrize("agent", ["ideal:latency_s=0.5", "fast"])
-    def test_a_session_replays(self, agent: str) -> None:
-        record = self._session(agent)
-        assert replay(record, _trials(type(self)).task).difference is None
+    def test_a_session_replays(self, trials: Trials, agent: str) -> None:
+        record = run(trials.task, agent, items=3, seed=self.seed, out=self._folder / "session")
+        assert record.end is not None
+        assert record.end.ended == "items", record.end.reason
+        assert replay(record, trials.task).difference is None
 
-    def test_its_traits_name_columns_and_settings_that_it_has(self) -> None:
-        trials = _trials(type(self))
+    def test_its_traits_name_columns_and_settings_that_it_has(self, trials: Trials) -> None:
         task, traits = trials.task, trials.task.traits()
         columns = {*traits.magnitudes, *filter(None, (traits.stimulus, traits.signal))}
         for index in range(FEWEST_ITEMS):
             assert columns <= task.parameters(trials.item(index)).keys()
         assert set(traits.draw_settings) <= task.settings().keys()
-
-    def _session(self, agent: str) -> Record:
-        task, out = _trials(type(self)).task, self._folder / "session"
-        record = run(task, agent, items=3, seed=self.seed, out=out)
-        assert record.end is not None
-        assert record.end.ended == "items", record.end.reason
-        return record
-
-
-@lru_cache(maxsize=1)
-def _trials(suite: type[TaskConformance]) -> Trials:
-    """Played once for all the tests of one class."""
-    task: Any = suite.task
-    return Trials(load_task(task, suite.settings), suite.items, suite.seed, suite.limited)
