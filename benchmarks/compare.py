@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.figures import Figure
-from harness.cohorts import CASES, rates
+from harness.cohorts import ADAPTIVE_CASES, CASES, rates
 
 RUNS = 2000
 STUDY = """\
@@ -24,7 +24,7 @@ items = 12
 
 
 def error_rates():
-    for case in CASES:
+    for case in CASES | ADAPTIVE_CASES:
         ours, t_test = rates(case, 0, RUNS)
         name = f"False differences, {case}"
         yield Figure(name, f"{ours:.1%}", f"t test {t_test:.1%}", "≤ 7%", ours <= 0.07)

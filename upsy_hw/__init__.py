@@ -7,6 +7,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from upsy_hw.api.comparing import ComparisonResult as ComparisonResult
+    from upsy_hw.api.comparing import compare as compare
     from upsy_hw.api.loading import Data as Data
     from upsy_hw.api.loading import import_table as import_table
     from upsy_hw.api.loading import load as load
@@ -36,6 +38,7 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 
 _NAMES_BY_MODULE = {
+    "api.comparing": ("ComparisonResult", "compare"),
     "api.loading": ("Data", "import_table", "load"),
     "api.measuring": ("Measurement", "measure", "report"),
     "api.running": ("run",),

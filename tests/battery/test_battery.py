@@ -1,3 +1,4 @@
+from itertools import product
 from pathlib import Path
 
 import pytest
@@ -6,6 +7,8 @@ import upsy_hw
 from tests.support import ROOT, upsy, upsy_json
 from upsy_hw import InputError
 from upsy_hw.measures.compare.discriminate import discriminate
+from upsy_hw.records.dataset import load
+from upsy_hw.reports.discrimination import with_notes
 from upsy_hw.tasks import task_classes
 
 
@@ -53,11 +56,9 @@ def test_a_session_that_cannot_start_leaves_a_report_of_those_before():
 
 
 def population(name, agent, size, tasks=("number",), first_seed=0, items=40):
-    return [
+    for n, task in product(range(first_seed, first_seed + size), tasks):
         upsy_hw.run(task, agent, items=items, seed=n, subject=f"{name}{n}", out=f"{name}/{task}{n}")
-        for n in range(first_seed, first_seed + size)
-        for task in tasks
-    ]
+    return load([Path(name)]).sessions
 
 
 def test_the_chosen_items_are_where_the_populations_differ():
@@ -78,7 +79,7 @@ def test_twins_cannot_be_told_apart_however_the_items_are_chosen():
     second = population("b", "weber:w=0.4", 60, first_seed=100)
     found = [discriminate(first, second, seed=seed) for seed in range(10)]
     assert sum(one["error_rate"]["value"] for one in found) / 10 == pytest.approx(0.5, abs=0.08)
-    assert all("not shown to beat a coin" in one["notes"][0] for one in found)
+    assert all("not shown to beat a coin" in with_notes(one, ())["notes"][0] for one in found)
 
 
 def test_populations_that_cannot_be_compared_are_refused():

@@ -10,7 +10,7 @@ from typer.testing import CliRunner
 from tests.support import ROOT
 from upsy_hw.cli import make_app
 from upsy_hw.model.errors import InputError
-from upsy_hw.records.folder import find_records
+from upsy_hw.records.folder import Record, find_folders
 
 DATA = ROOT.parent / "shared" / "data"
 needs_data = pytest.mark.skipif(not DATA.is_dir(), reason="the real trials are not at hand")
@@ -44,4 +44,4 @@ def rows_of(path):
 
 
 def outcomes(folder):
-    return [outcome for record in find_records([Path(folder)]) for outcome in record.outcomes]
+    return [outcome for each in find_folders([Path(folder)]) for outcome in Record(each).outcomes]

@@ -1,11 +1,15 @@
 import re
+import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
+from matplotlib.figure import Figure
 from pytest import approx
+from scipy import stats
 
 import upsy_hw
-from tests.compare.support import command, refusal, write
+from tests.compare.support import command, outcomes, refusal, write
 from tests.support import upsy
 from upsy_hw.studies.cohort import simulate_cohort
 
@@ -25,7 +29,7 @@ def test_the_simulated_cohort_and_its_report():
     assert result["differences"][0]["different"]
     assert {warning["kind"] for warning in result["warnings"]} == {"brightness"}
     page = Path("page.html").read_text("utf-8")
-    assert page.count("<figure>") == 4
+    assert page.count("<figure>") == 5
     assert "Welch&#39;s t test" in page and "agents, weber" in page
     assert page.count("took number") == 2, "each group's conditions are told once"
     assert not re.search(r'(src|href)="(?!data:|#)', page)
@@ -139,3 +143,132 @@ def test_labels_are_not_matched_with_the_numbers_of_their_places():
         write("t.csv", "difficulty,correct\n" + "".join(f"{level},1\n" for level in levels))
         command(f"import t.csv --task table --chance 0.5 --out {name}")
     assert "all with numbers" in refusal("compare labels numbers")
+
+
+def numbered_alike():
+    """Foxes and jackals, each numbered from 1, whose accuracies happen to run alike."""
+    right = {"fox": [11, 13, 15, 17, 19], "jackal": [12, 15, 16, 19, 20]}
+    rows = [
+        f"{kind},{number},3,6,{int(trial < hits)}\n"
+        for kind, own in right.items()
+        for number, hits in enumerate(own, 1)
+        for trial in range(20)
+    ]
+    write("t.csv", "kind,subject,left,right,correct\n" + "".join(rows))
+    return [np.array(own) / 10 - 1 for own in right.values()]
+
+
+@pytest.mark.parametrize("grouped", [True, False])
+def test_a_number_in_common_pairs_nobody_unless_asked(grouped):
+    scores = numbered_alike()
+    for kind in ("fox", "jackal"):
+        group = f"--group {kind}" * grouped
+        command(f"import t.csv --task number --where kind={kind} --out {kind} {group}")
+    plain, paired = command("compare fox jackal"), command("compare fox jackal --paired")
+    assert plain["differences"][0]["p"] == approx(stats.ttest_ind(*scores, equal_var=False).pvalue)
+    assert any("independent groups" in note and "--paired" in note for note in plain["notes"])
+    assert paired["differences"][0]["p"] == approx(stats.ttest_rel(*scores).pvalue)
+    assert paired["differences"][0]["paired_by"] == "name"
+    assert any(note.startswith("Paired by name") for note in paired["notes"])
+    assert list(plain["groups"][0]["subject_scores"]) == list("12345")
+
+
+def test_a_registered_subject_is_paired_with_itself():
+    for number, name in enumerate(("Ada", "Bo", "Cy")):
+        command(f"subject add {name}")
+        for group, spelling in (("saline", name), ("drug", name.lower())):
+            seed = 2 * number + (group == "drug")
+            run(f"{group}/{name}", subject=spelling, group=group, seed=seed, items=30)
+    assert command("compare saline drug")["differences"][0]["paired_by"] == "individual"
+    assert not command("compare saline drug --unpaired")["differences"][0]["paired"]
+
+
+def test_followers_are_not_paired_with_another_table_numbered_alike():
+    for name, larger in (("dogs", (2, 3, 4)), ("wolves", (4, 3, 2))):
+        rows = [f"{n},1,{count},{'LR'[n % count % 2]}\n" for n in (1, 2, 3) for count in larger]
+        write("t.csv", "subject,left,right,choice\n" + "".join(rows))
+        command(f"import t.csv --task number --out {name}")
+    command("run number --yoke dogs --agent ideal --out robots")
+    assert command("compare dogs robots")["differences"][0]["paired_by"] == "yoke"
+    assert not command("compare wolves robots")["differences"][0]["paired"]
+
+
+def test_a_copied_session_counts_once():
+    for seed in range(4):
+        run(f"{'ab'[seed % 2]}/{seed}", subject="one", seed=seed, items=40)
+    before = command("compare a b")
+    shutil.copytree("a/0", "a/backup")
+    after = command("compare a b")
+    assert (after["groups"], after["differences"]) == (before["groups"], before["differences"])
+    assert any("backup" in note for note in after["notes"])
+    shutil.copytree("b", "b again")
+    assert "counted once" in refusal("compare b", "b again")
+
+
+def test_sessions_that_may_not_be_pooled_make_groups_of_their_own():
+    run("a/long", items=40)
+    run("a/short", items=40, seed=2, time_limit_s=5)
+    run("b", items=40, seed=3)
+    result = command("compare a b")
+    assert [group["sessions"] for group in result["groups"]] == [1, 1, 1]
+    assert "time limit 5 s" in result["groups"][1]["name"]
+    assert any("may not be pooled" in note and "time limit" in note for note in result["notes"])
+
+
+@pytest.mark.parametrize(
+    ("task", "agent", "options"),
+    [
+        ("number", "weber:w=0.4", {"procedure": "adaptive"}),
+        ("number", "weber:w=0.4", {"procedure": "anytime"}),
+        ("number", "weber:w=0.4", {"procedure": "fixed:corrections=2"}),
+        ("number", EveryOther(), {}),
+        ("matching", "fading", {"procedure": "staircase"}),
+        ("reaction", "ideal", {"items": 6}),
+    ],
+)
+def test_each_group_has_the_score_that_measure_gives(task, agent, options):
+    options = {"items": 60} | options
+    for seed, name in enumerate("ab"):
+        run(name, agent, task, seed=seed, **options)
+    for group in upsy_hw.compare("a", "b").to_dict()["groups"]:
+        measured = upsy_hw.measure(group["name"]).to_dict()["estimates"]["score"]
+        assert group["own_score"] == measured
+        log = [o for o in outcomes(group["name"]) if o.scored]
+        expected = np.average([o.score for o in log], weights=[o.weight for o in log])
+        assert measured["value"] == approx(expected)
+
+
+def test_the_library_gives_what_the_command_does():
+    for number, w in enumerate((0.2, 0.25, 0.3, 0.6, 0.7, 0.8)):
+        group = "<i>fine" if w < 0.5 else "coarse"
+        run(f"all/{number}", f"weber:w={w}", group=group, seed=number)
+    result, printed = upsy_hw.compare(upsy_hw.load("all")), command("compare all")
+    assert result.to_dict() == printed
+
+    frame = result.to_frame()
+    (row,) = frame[(frame.versus == "coarse") & (frame.estimate == "score")].itertuples()
+    (found,) = printed["differences"]
+    assert (row.value, row.p_holm) == (found["score"]["value"], found["p_holm"])
+    assert frame[frame.estimate == "weber"].method.str.contains("pooled over 3 subjects").all()
+
+    assert isinstance(figure := result.plot("differences"), Figure)
+    assert found["score"]["value"] in [line.get_xdata()[0] for line in figure.axes[0].lines]
+    assert "<svg" in result.plot()._repr_svg_()
+    with pytest.raises(upsy_hw.InputError, match="curves"):
+        result.plot("curve")
+
+    shown = result._repr_html_()
+    assert "&lt;i&gt;fine" in shown and "<i>" not in shown
+    assert 0 < shown.index("Own Weber w") < shown.index("Weber w, pooled")
+
+
+def test_a_fixed_habit_gets_no_verdict():
+    """One always responds, which is right on the commoner kind of trial."""
+    for name, right in (("eager", (80, 0)), ("skilled", (60, 15))):
+        rows = [f"go,{int(n < right[0])}\n" for n in range(80)]
+        rows += [f"stop,{int(n < right[1])}\n" for n in range(20)]
+        write("t.csv", "difficulty,correct\n" + "".join(rows))
+        command(f"import t.csv --task table --chance 0.5 --out {name}")
+    result = command("compare eager skilled --out page.html")
+    assert [bool(group["own_score"]) for group in result["groups"]] == [False, True]
+    assert result["differences"][0]["verdict"] == "not comparable"

@@ -9,14 +9,15 @@ from statsmodels.stats.multitest import multipletests
 from statsmodels.stats.power import TTestIndPower, TTestPower
 from statsmodels.stats.weightstats import ttost_ind
 
-from harness.cohorts import CASES, cohort, rates, session
+from harness.cohorts import ADAPTIVE_CASES, CASES, cohort, counters, rates, reactors, session
 from tests.compare.support import command, refusal
 from upsy_hw.measures.compare.comparison import Choices, Comparison
+from upsy_hw.reports.comparison.summary import summarise
 from upsy_hw.studies.cohort import simulate_cohort
 
 
 def between(first, second, **choices):
-    return Comparison({"a": first, "b": second}, Choices(**choices)).as_json()["differences"][0]
+    return Comparison({"a": first, "b": second}, Choices(**choices)).figures["differences"][0]
 
 
 def balanced(random, prefix, accuracies):
@@ -43,21 +44,98 @@ def test_equal_designs_give_welchs_test_and_tost():
     assert found["equivalence"]["p"] == approx(tost)
 
 
-def test_a_subject_seen_in_two_groups_is_paired():
+def test_a_subject_seen_in_two_groups_can_be_paired():
     random = np.random.default_rng(2)
     accuracies = random.uniform(0.5, 0.9, 9)
     first, second = balanced(random, "s", accuracies), balanced(random, "s", accuracies[:6] + 0.1)
     paired = stats.ttest_rel(means(first)[:6], means(second))
-    assert between(first, second[::-1])["p"] == approx(paired.pvalue)
+    assert between(first, second[::-1], paired=True)["p"] == approx(paired.pvalue)
     assert not between(first, second, paired=False)["paired"]
 
 
 def test_many_differences_are_adjusted_by_holm():
     random = np.random.default_rng(3)
     groups = {name: cohort(random, name, 6, shift=0.4 * n) for n, name in enumerate("abcd")}
-    found = Comparison(groups).as_json()["differences"]
+    found = summarise(Comparison(groups))["differences"]
     expected = multipletests([one["p"] for one in found], method="holm")[1]
     assert [one["p_holm"] for one in found] == approx(expected)
+
+
+def test_an_interval_excludes_0_just_where_the_verdict_is_a_difference():
+    widened = 0
+    for seed in range(12):
+        random = np.random.default_rng(seed)
+        groups = {
+            name: balanced(random, name, random.uniform(0.5, 0.7, 6) + 0.06 * n)
+            for n, name in enumerate("abcd")
+        }
+        figures = Comparison(groups).figures
+        tests = [
+            stats.ttest_ind(
+                means(groups[one["first"]]), means(groups[one["second"]]), equal_var=False
+            )
+            for one in figures["differences"]
+        ]
+        rejected = multipletests([test.pvalue for test in tests], method="holm")[0]
+        assert figures["confidence"] == approx(1 - 0.05 / max(np.sum(~rejected), 1))
+        for one, test, is_different in zip(figures["differences"], tests, rejected, strict=True):
+            low, high = one["score"]["low"], one["score"]["high"]
+            assert (low, high) == approx(test.confidence_interval(figures["confidence"]))
+            assert one["different"] == is_different == (not low <= 0 <= high)
+            widened += test.pvalue < 0.05 and not is_different
+    assert widened > 3
+
+
+def weighted_means(sessions):
+    rows = [np.array([(o.score, o.weight) for o in one.outcomes]).T for one in sessions]
+    return [np.average(scores, weights=weights) for scores, weights in rows]
+
+
+def test_adaptive_groups_are_compared_on_their_weighted_means():
+    random = np.random.default_rng(8)
+    first = counters(random, "a", 5, procedure="adaptive")
+    second = counters(random, "b", 5, procedure="staircase")
+    figures = Comparison({"a": first, "b": second}).figures
+    for group, sessions in zip(figures["groups"], (first, second), strict=True):
+        expected = np.mean(weighted_means(sessions))
+        assert group["score"]["value"] == approx(expected) == group["own_score"]["value"]
+    assert abs(figures["groups"][0]["score"]["value"] - means(first).mean()) > 0.1
+    welch = stats.ttest_ind(weighted_means(first), weighted_means(second), equal_var=False)
+    assert figures["differences"][0]["p"] == approx(welch.pvalue)
+
+
+def test_items_that_were_all_chosen_give_no_score():
+    random = np.random.default_rng(9)
+    groups = {
+        "a": counters(random, "a", 2, procedure="staircase:explore=0"),
+        "b": counters(random, "b", 2, procedure="fixed"),
+    }
+    result = summarise(Comparison(groups))
+    assert result["groups"][0]["own_score"] is result["differences"][0]["score"] is None
+    assert any("none drawn" in note for note in result["notes"])
+
+
+def test_a_timed_score_has_students_interval():
+    random = np.random.default_rng(10)
+    groups = {name: reactors(random, name, 1) for name in "ab"}
+    figures = Comparison(groups).figures
+    scores = [[o.score for o in one.outcomes] for (one,) in groups.values()]
+    for group, own in zip(figures["groups"], scores, strict=True):
+        interval = stats.ttest_1samp(own, 0).confidence_interval()
+        for key in ("score", "own_score"):
+            assert (group[key]["low"], group[key]["high"]) == approx(interval)
+    (found,) = figures["differences"]
+    assert found["p"] == approx(stats.ttest_ind(*scores, equal_var=False).pvalue)
+    assert found["agreement"] is None
+
+
+def test_an_adaptive_procedure_is_seldom_taken_for_a_difference():
+    """Too few runs for each case's own rate, which the benchmarks have."""
+    # With the same seeds the cases would have the same subjects, and not be independent.
+    each = [rates(case, 0, 40, first_seed=40 * n) for n, case in enumerate(ADAPTIVE_CASES)]
+    ours, plain = np.mean(each, axis=0)
+    assert ours <= stats.binom.ppf(0.99, runs := 40 * len(ADAPTIVE_CASES), 0.05) / runs
+    assert plain > 0.5
 
 
 @pytest.mark.parametrize("case", CASES)
@@ -104,11 +182,12 @@ def test_tiny_and_ragged_groups_give_finite_figures_or_null():
             for group in "abc"
         }
         with np.errstate(divide="raise", invalid="raise"):
-            json.dumps(Comparison(groups).as_json(), allow_nan=False)
+            choices = Choices(paired=bool(seed % 2))
+            json.dumps(summarise(Comparison(groups, choices)), allow_nan=False)
 
 
 def test_no_shared_difficulty_gives_null_and_the_reason():
-    result = Comparison({"a": [session("a", [1], [1])], "b": [session("b", [2], [1])]}).as_json()
+    result = summarise(Comparison({"a": [session("a", [1], [1])], "b": [session("b", [2], [1])]}))
     assert result["differences"][0]["score"] is None
     assert "share no difficulty" in result["notes"][-1]
 
@@ -137,7 +216,9 @@ def test_agreement_of_a_pair_is_cohens_kappa():
     random = np.random.default_rng(5)
     ours = random.random(300) < 0.7
     theirs = np.where(random.random(300) < 0.5, ours, random.random(300) < 0.8)
-    found = between([session("s", [0] * 300, ours)], [session("s", [0] * 300, theirs)])["agreement"]
+    found = between(
+        [session("s", [0] * 300, ours)], [session("s", [0] * 300, theirs)], paired=True
+    )["agreement"]
     expected = cohens_kappa(stats.contingency.crosstab(ours, theirs).count)
     assert found["value"] == approx(expected.kappa)
     assert found["high"] - found["low"] == approx(expected.kappa_upp - expected.kappa_low, rel=0.3)
@@ -146,7 +227,9 @@ def test_agreement_of_a_pair_is_cohens_kappa():
 def test_pairs_that_are_merely_alike_in_accuracy_do_not_agree():
     random = np.random.default_rng(6)
     accuracies = np.tile([0.3, 0.95], 15)
-    found = between(*(balanced(random, "s", accuracies) for _ in range(2)))["agreement"]
+    found = between(*(balanced(random, "s", accuracies) for _ in range(2)), paired=True)[
+        "agreement"
+    ]
     assert found["low"] < 0 < found["high"] < 0.15
 
 

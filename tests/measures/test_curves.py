@@ -84,12 +84,12 @@ class Presser:
 @pytest.mark.parametrize("procedure", ["fixed", "adaptive", "staircase", "anytime"])
 def test_a_subject_that_cannot_have_a_w_gets_the_reason(agent, reason, procedure):
     result = upsy_hw.run("number", agent, items=600, seed=1, procedure=procedure)
-    summary = summarise([result], lapse=procedure == "staircase")
+    summary = upsy_hw.measure(result, lapse=procedure == "staircase").to_dict()
     assert summary["estimates"]["weber"] is None
     assert summary["estimates"]["msp"] is None
     notes = summary["notes"]
     assert any(note.startswith("No Weber") and reason in note for note in notes), notes
-    assert any(note.startswith("No ") and "msp" in note for note in notes)
+    assert any(note.startswith("No ") and "MSP" in note for note in notes)
 
 
 @pytest.mark.parametrize("items", [20, 200])

@@ -1,19 +1,23 @@
 """Item response theory against published values, girth, and planted parameters."""
 
+import re
+from html import unescape
 from pathlib import Path
 
 import numpy as np
 import pytest
-from girth import twopl_mml
+from girth import onepl_mml, twopl_mml
 from scipy import integrate, stats
 
 from harness.subjects import Subject, sit
+from tests.compare.support import command, refusal, write
 from tests.support import upsy, upsy_json
 from upsy_hw.measures.irt import model as irt
 from upsy_hw.measures.irt.analysis import analyse
-from upsy_hw.measures.irt.answers import Answers
+from upsy_hw.measures.irt.matrix import ResponseMatrix
+from upsy_hw.measures.irt.wide import read_wide
 from upsy_hw.model.errors import InputError
-from upsy_hw.tables.sheet import read_table
+from upsy_hw.reports.irt.wording import notes_on_table, with_notes
 from upsy_hw.tasks.number import Number
 
 # Section 6 of the LSAT (Bock and Lieberman 1970): how many gave each pattern, 00000 to 11111.
@@ -25,7 +29,8 @@ ROWS = [",".join(f"{pattern:05b}") for pattern, count in enumerate(LSAT) for _ i
 def from_text(lines, model="2pl", count=None, ignore=(), **options):
     path = Path("answers.csv")
     path.write_text("\n".join(lines))
-    return analyse(Answers.of_table(read_table(path), count=count, ignore=ignore), model, **options)
+    table = read_wide(path, count=count, ignore=ignore)
+    return with_notes(analyse(table.matrix, model, **options), notes_on_table(table))
 
 
 def column(result, key):
@@ -135,13 +140,13 @@ def test_sessions_show_that_the_ratio_predicts_the_fitted_difficulty():
     task = Number(m=5, n=5, draw="counts")
     precisions = np.linspace(0.3, 0.9, 60)
     sessions = [sit(task, Subject(w), "fixed", 300, n, f"s{n}") for n, w in enumerate(precisions)]
-    result = analyse(Answers.of_sessions(sessions), "1pl")
+    result = analyse(ResponseMatrix.of(sessions), "1pl")
     assert len(result["items"]) == 30  # Ties are not items.
     assert result["theory"]["low"] > 0.8
     with pytest.raises(InputError, match="--each-session"):
-        analyse(Answers.of_sessions(sessions[:1]), "1pl")
+        analyse(ResponseMatrix.of(sessions[:1]), "1pl")
     with pytest.raises(InputError, match="several task classes"):
-        Answers.of_sessions([sessions[0], sit(Number(rewarded="smaller"), Subject(0.3))])
+        ResponseMatrix.of([sessions[0], sit(Number(rewarded="smaller"), Subject(0.3))])
 
 
 def test_names_counts_and_other_columns_do_not_change_the_fit():
@@ -186,3 +191,77 @@ def test_the_command_prints_a_table_and_writes_a_report():
     assert "&lt;b&gt;a" in page
     assert "<b>a" not in page
     assert len(list(Path("figures").glob("*.svg"))) == page.count("<svg") == 3
+
+
+def named_rows(subjects=12):
+    right, *_ = simulate(subjects, 5, seed=3)
+    rows = [f"p{n}," + ",".join(f"{x:.0f}" for x in row) for n, row in enumerate(right)]
+    return ["subject,a,b,c,d,e", *rows]
+
+
+def test_a_subject_with_no_answers_has_no_ability():
+    header, *rows = named_rows()
+    plain = from_text([header, *rows], "1pl", target_error=0.7)
+    result = from_text([header, "ghost,,,,,", *rows, "shy,NA,NA,NA,NA,NA"], "1pl", target_error=0.7)
+    ghost, *others, shy = result["abilities"]
+    assert (ghost["theta"], ghost["se"], shy["theta"]) == (None, None, None)
+    assert [one["theta"] for one in others] == pytest.approx(
+        [a["theta"] for a in plain["abilities"]]
+    )
+    assert result["adaptive"] == pytest.approx(plain["adaptive"])
+    assert result["subjects"] == 12
+    assert any("No θ for ghost, shy" in note for note in result["notes"])
+
+
+@pytest.mark.parametrize(
+    "footer",
+    [
+        ["Exported on Monday"],
+        ["", "End of report,,,,,"],
+        ["Source: our lab, 2024"],
+        ["Total,7,6,5,4,1", "Mean:,0.5,0.5,0.4,0.3,0.1"],
+        ["\x1a"],
+    ],
+)
+@pytest.mark.parametrize("named", [True, False])
+def test_a_stray_last_line_is_not_a_subject(footer, named):
+    lines = named_rows()
+    if not named:
+        lines = [line.partition(",")[2] + "," for line in lines]
+    plain, result = from_text(lines, "1pl"), from_text(lines + footer, "1pl")
+    assert (result["abilities"], result["items"]) == (plain["abilities"], plain["items"])
+    assert any(f"line {len(lines + footer)} " in note for note in result["notes"])
+
+
+def test_wrong_answers_count_where_chance_is_0():
+    right, *_ = simulate(40, 6, seed=4)
+    rows = [f"s{s},task{i},{answer:.0f}" for (s, i), answer in np.ndenumerate(right)]
+    write("t.csv", "\n".join(["subject,difficulty,correct", *rows]))
+    command("import t.csv --task table --chance 0 --out trials")
+    result, peer = command("irt trials --model 1pl"), onepl_mml(right.T.astype(int))
+    assert result["subjects"] == 40
+    assert column(result, "answers") == [40] * 6
+    assert column(result, "correct") == right.sum(axis=0).tolist()
+    assert column(result, "a") == pytest.approx([peer["Discrimination"]] * 6, abs=0.02)
+    assert column(result, "b") == pytest.approx(peer["Difficulty"], abs=0.02)
+    assert "does not apply" in refusal("irt trials --count n")
+
+
+def test_the_page_says_what_its_tables_show():
+    """The items that the table calls harder are in truth the easier, and one was always right."""
+    right, *_ = simulate(60, 8, seed=5)
+    rows = [f"s{s},{i},{answer:.0f}" for (s, i), answer in np.ndenumerate(right)]
+    rows += [f"s{s},9,1" for s in range(60)] + ["absent,0,"]
+    write("t.csv", "\n".join(["subject,difficulty,correct", *rows]))
+    command("import t.csv --task table --chance 0 --easier higher --out trials")
+    result = command("irt trials --model 1pl --out irt.html")
+    fitted = result["items"][:-1]
+    expected = stats.spearmanr([-item["difficulty"] for item in fitted], [i["b"] for i in fitted])
+    assert result["theory"]["value"] == pytest.approx(expected.statistic)
+    page = unescape(Path("irt.html").read_text("utf-8"))
+    assert "runs against the fitted one" in page
+    assert "60 subjects (and 1 with no θ), 8 items (and 1 not fitted)" in page
+    assert len(re.findall(r"<td>s\d+</td><td>-?\d", page)) == 60
+    assert "<td>absent</td><td>–</td>" in page
+    # The page's foot says that brackets are 95% intervals, so no standard error may be in one.
+    assert f"{fitted[0]['b']:.3f} ± {fitted[0]['b_se']:.3f}" in page

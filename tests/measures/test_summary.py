@@ -15,7 +15,7 @@ from harness.subjects import Subject, sit
 from tests.support import upsy, upsy_json
 from upsy_hw import Press
 from upsy_hw.measures.ability.relations import principal_components
-from upsy_hw.measures.irt.answers import Answers
+from upsy_hw.measures.irt.matrix import ResponseMatrix
 from upsy_hw.measures.summary import summarise
 from upsy_hw.model.errors import InputError
 from upsy_hw.model.record import SessionEnded, SubjectInfo
@@ -128,7 +128,7 @@ def test_classes_that_differ_only_in_their_draw_share_a_curve_and_a_weber_fracti
     assert summary["estimates"]["score"] is None
     assert "No score" in summary["notes"][0]
     assert "no end" in summary["notes"][-1]
-    assert Answers.of_sessions([small, large]).right.sum() == summary["correct"]
+    assert ResponseMatrix.of([small, large]).right.sum() == summary["correct"]
     for other in (Number(rewarded="smaller"), Number(h="smaller")):
         apart = summarise([small, sit(other, Subject(0.3))])
         assert (apart["estimates"], apart["curve"]) == ({"score": None}, [])

@@ -12,7 +12,7 @@ from harness.subjects import FromOne, Subject, estimates, sit
 from tests.support import require_tool, upsy
 from upsy_hw.config.spec import Spec
 from upsy_hw.measures.irt.analysis import analyse
-from upsy_hw.measures.irt.answers import Answers
+from upsy_hw.measures.irt.matrix import ResponseMatrix
 from upsy_hw.model.errors import InputError
 from upsy_hw.model.procedure import Plan
 from upsy_hw.model.record import ItemEnded
@@ -196,7 +196,7 @@ def test_a_fitted_bank_places_new_subjects_on_its_scale():
     task = Number(m=5, n=5, draw="counts")
     precisions = np.geomspace(0.2, 1.2, 60)
     sessions = [sit(task, Subject(w), "fixed", 300, n, f"s{n}") for n, w in enumerate(precisions)]
-    bank = analyse(Answers.of_sessions(sessions), "2pl", guessing=0.5)
+    bank = analyse(ResponseMatrix.of(sessions), "2pl", guessing=0.5)
     Path("bank.json").write_text(json.dumps(bank))
     spec = "adaptive:bank=bank.json,precision=0.5"
     able, weak = (sit(task, Subject(w), spec, 2000).end for w in (0.25, 1.0))

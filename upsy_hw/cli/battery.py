@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from upsy_hw.cli.console import JsonFlag, option, output_to_stderr, print_json, print_table, tell
+from upsy_hw.cli.console import JsonFlag, option, output_to_stderr, print_json, show, tell
 from upsy_hw.cli.run import NoLimitsFlag
 
 
@@ -87,28 +87,16 @@ def discriminate(
 ) -> None:
     """Find the items that best tell two populations apart, and how often that test errs."""
     from upsy_hw.measures.compare.discriminate import discriminate as find_test
-    from upsy_hw.measures.estimate import estimate_text, number_text
-    from upsy_hw.records.folder import find_records
+    from upsy_hw.records.dataset import load
+    from upsy_hw.reports import discrimination
 
-    found = find_test(find_records([first]), find_records([second]), best=best, seed=seed)
+    dataset = load([first, second])
+    found = find_test(dataset.under(first), dataset.under(second), best=best, seed=seed)
+    found = discrimination.with_notes(found, dataset.notes)
     if json:
         print_json(found)
-        return
-    rows = [
-        (
-            kind["task"],
-            " to ".join(dict.fromkeys(f"{end:.3g}" for end in kind["difficulty"])),
-            *map(number_text, (*kind["scores"], kind["separation"])),
-        )
-        for kind in found["kinds"]
-    ]
-    header = ("Task", "Difficulty", f"Score of {first}", f"Score of {second}", "Separation (d′)")
-    print_table(header, rows, "The items that best tell them apart")
-    print(f"\nError rate on fresh {found['unit']}s: {estimate_text(found['error_rate'])}")
-    for path, wrong, fresh in zip((first, second), found["wrong"], found["fresh"], strict=True):
-        print(f"  {path}: {wrong} of {fresh} misjudged")
-    for note in found["notes"]:
-        print(note)
+    else:
+        show(discrimination.as_blocks(found, (str(first), str(second))))
 
 
 def register(app: typer.Typer) -> None:

@@ -1,16 +1,12 @@
 """`upsy compare` and `upsy power`."""
 
-from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 from typer import Argument, Option
 
-from upsy_hw.cli.console import JsonFlag, print_json, print_table, tell
-
-if TYPE_CHECKING:
-    from upsy_hw.records.folder import Record
+from upsy_hw.cli.console import JsonFlag, print_json, show, tell
 
 
 def compare(
@@ -27,79 +23,30 @@ def compare(
         str, Option(metavar="omit|count", help="Leave such items out, or count them as 0.")
     ] = "omit",
     paired: Annotated[
-        bool, Option("--paired/--unpaired", help="Pair subjects of one name, and yoked ones.")
-    ] = True,
+        bool | None,
+        Option(
+            "--paired/--unpaired",
+            help="One name in two groups is one individual; or pair nobody. By default, only "
+            "those known to be one individual and yoked ones are paired.",
+            show_default=False,
+        ),
+    ] = None,
     as_json: JsonFlag = False,
 ) -> None:
-    """Compare groups on the difficulties that they share."""
-    from upsy_hw.config.settings import configure
-    from upsy_hw.measures.compare.comparison import Choices, Comparison
+    """Compare groups on one mix of difficulties."""
+    from upsy_hw.api import comparing
+    from upsy_hw.reports.comparison.wording import as_blocks
 
-    values = {"margin": margin, "unanswered": unanswered, "paired": paired}
-    choices = configure(Choices, values, "upsy compare")
-    comparison = Comparison(find_groups(paths, by, task), choices)
-    result = comparison.as_json()
+    choices: dict[str, Any] = {"margin": margin, "unanswered": unanswered, "paired": paired}
+    result = comparing.compare(paths, by=by, task=task, **choices)
     if out:
-        from upsy_hw.reports.comparison import write_comparison
-
-        write_comparison(comparison, result, out)
-    (print_json if as_json else print_comparison)(result)
+        result.to_html(out)
+    if as_json:
+        print_json(result.to_dict())
+    else:
+        show(as_blocks(result.to_dict()))
     if out:
         tell(f"Wrote {out}")
-
-
-def find_groups(
-    paths: Sequence[Path], by: str = "group", task: str | None = None
-) -> dict[str, list["Record"]]:
-    """Sessions that name no group are grouped by their path or, under one path, by who and how."""
-    from upsy_hw.measures.items import as_session
-    from upsy_hw.model.errors import unknown
-    from upsy_hw.records.folder import find_records
-    from upsy_hw.records.pooling import GROUPINGS
-
-    if by not in (known := [*GROUPINGS, "path"]):
-        raise unknown("grouping", by, known)
-    short = [path.resolve().name for path in paths]
-    names = short if len(set(short)) == len(short) else map(str, paths)
-    found = {
-        record.folder.resolve(): (name, record)
-        for name, path in zip(names, paths, strict=True)
-        for record in find_records([path])
-    }
-    tasks = sorted({record.manifest.task.name for _, record in found.values()})
-    if task is not None and task not in tasks:
-        raise unknown("task", task, tasks)
-    groups: dict[str, list[Record]] = {}
-    for name, record in found.values():
-        subject = record.manifest.subjects[0]
-        if by == "group" and not subject.group and len(paths) == 1:
-            name = f"{subject.agent or subject.name} via {GROUPINGS['via'](as_session(record))}"
-        elif by != "path" and (by != "group" or subject.group):
-            name = GROUPINGS[by](as_session(record))
-        if task in (None, record.manifest.task.name):
-            groups.setdefault(name, []).append(record)
-    return groups
-
-
-def print_comparison(result: dict[str, Any]) -> None:
-    from upsy_hw.measures.estimate import estimate_text
-    from upsy_hw.reports import comparison_wording as wording
-
-    def text(cell: Any) -> str:
-        if not isinstance(cell, str | int):
-            return estimate_text(cell).replace(" [", "\n[")
-        return str(cell).replace(" − ", "\n− ")
-
-    for title, (header, rows) in (
-        (f"Groups on {result['task']}", wording.groups_table(result)),
-        ("Differences on shared difficulties", wording.differences_table(result)),
-    ):
-        print_table(header, ([*map(text, row)] for row in rows), title)
-        print()
-    for line in wording.interface_costs(result) + result["notes"]:
-        print(line)
-    for warning in result["warnings"]:
-        print(f"Warning: {warning['text']}")
 
 
 def power(
@@ -125,25 +72,22 @@ def power(
     from msgspec import structs
 
     from upsy_hw.config.settings import configure
-    from upsy_hw.measures.compare.power import MAX_SUBJECTS, Question, analyse, from_pilot
-    from upsy_hw.records.folder import find_records
+    from upsy_hw.measures.compare.power import Question, analyse, from_pilot
+    from upsy_hw.records.dataset import load
+    from upsy_hw.reports.power import as_blocks
 
-    piloted = from_pilot(find_records([pilot])) if pilot else {}
+    piloted = {}
+    if pilot:
+        dataset = load([pilot])
+        piloted = from_pilot(dataset.sessions)
+        for note in dataset.notes:
+            tell(f"Note: {note}")
     question = configure(Question, piloted | _without(given, "pilot", "as_json"), "upsy power")
     answer = analyse(question)
     if as_json:
-        return print_json(_without(structs.asdict(question), "subjects", "items") | answer)
-    rows: dict[object, list[object]] = {}
-    for design in answer["designs"]:
-        rows.setdefault(design["subjects"], []).append(f"{design['power']:.0%}")
-    needed = [design["subjects"] or f">{MAX_SUBJECTS}" for design in answer["needed"]]
-    rows[f"Needed for {power:.0%}"] = needed
-    print(
-        f"Power to tell a score of {question.score:.3g} from {question.score + difference:.3g}, "
-        f"where subjects differ by an sd of {question.sd:.3g}"
-    )
-    header = ["Subjects a group", *(f"{design['items']} items" for design in answer["needed"])]
-    return print_table(header, ([name, *cells] for name, cells in rows.items()))
+        print_json(_without(structs.asdict(question), "subjects", "items") | answer)
+    else:
+        show(as_blocks(question, answer))
 
 
 def _without(values: dict[str, Any], *names: str) -> dict[str, Any]:

@@ -64,13 +64,10 @@ def _tour(out: Path, items: int) -> tuple[list["Result"], dict[str, str]]:
 
 
 def _compare_a_cohort(folder: Path, page: Path) -> None:
-    from upsy_hw.cli.compare import find_groups
-    from upsy_hw.measures.compare.comparison import Comparison
-    from upsy_hw.reports.comparison import write_comparison
+    from upsy_hw.api.comparing import compare
     from upsy_hw.studies.cohort import simulate_cohort
 
-    comparison = Comparison(find_groups([simulate_cohort(folder)]))
-    write_comparison(comparison, comparison.as_json(), page)
+    compare(simulate_cohort(folder)).to_html(page)
 
 
 def _print_sessions(summaries: list[dict[str, Any]]) -> None:

@@ -2,15 +2,13 @@
 
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
-from upsy_hw.cli.console import JsonFlag, print_json, print_table, tell
-from upsy_hw.cli.measure import SvgFolder, print_estimates, print_notes
+from upsy_hw.cli.console import JsonFlag, print_json, show, tell
+from upsy_hw.cli.measure import SvgFolder
 from upsy_hw.model.errors import InputError
-
-MAX_ABILITY_ROWS = 30
 
 
 class Model(StrEnum):
@@ -52,43 +50,45 @@ def irt(
 ) -> None:
     """Fit item parameters and abilities by item response theory."""
     from upsy_hw.measures.irt.analysis import analyse
-    from upsy_hw.measures.irt.answers import SUBJECT_HEADINGS, Answers
-    from upsy_hw.records.folder import find_records
-    from upsy_hw.tables.sheet import Reading, read_table
+    from upsy_hw.measures.irt.matrix import ResponseMatrix
+    from upsy_hw.measures.irt.wide import read_wide
+    from upsy_hw.records.dataset import load
+    from upsy_hw.reports.irt import wording
 
     if guessing is not None and not 0 <= guessing <= 0.9:
         raise InputError(f"--guessing {guessing} is not a chance of guessing. Give 0 to 0.9.")
     if adaptive is not None and not 0 < adaptive < 1:
         raise InputError(f"--adaptive {adaptive} must be between 0 and 1, the spread of θ.")
     if len(paths) == 1 and not paths[0].is_dir():
-        expected = [*filter(None, (*SUBJECT_HEADINGS, count)), *(ignore or ())]
-        table = read_table(paths[0], expected, Reading(missing=tuple(missing or ())))
-        answers = Answers.of_table(table, count=count, ignore=ignore or ())
+        _refuse_unused("a table", each_session=each_session)
+        table = read_wide(paths[0], count=count, ignore=ignore or (), missing=missing or ())
+        matrix, notes = table.matrix, wording.notes_on_table(table)
     else:
-        answers = Answers.of_sessions(find_records(paths), each_session=each_session)
-    result = analyse(answers, model.value, guessing=guessing, target_error=adaptive)
+        _refuse_unused("sessions", count=count, ignore=ignore, missing=missing)
+        dataset = load(paths)
+        matrix, notes = (
+            ResponseMatrix.of(dataset.sessions, each_session=each_session),
+            dataset.notes,
+        )
+    fitted = analyse(matrix, model.value, guessing=guessing, target_error=adaptive)
+    result = wording.with_notes(fitted, notes)
     if out or svg:
-        from upsy_hw.reports.irt import write_irt_report
+        from upsy_hw.reports.irt.page import write_irt_report
 
-        write_irt_report(result, out, svg)
+        write_irt_report(result, matrix.task, out, svg)
         tell(f"Wrote {' and '.join(str(path) for path in (out, svg) if path)}")
-    (print_json if as_json else _print_result)(result)
+    if as_json:
+        print_json(result)
+    else:
+        show(wording.as_blocks(result))
 
 
-def _print_result(result: dict[str, Any]) -> None:
-    from upsy_hw.reports.glossary import irt_rows, irt_sentences
-
-    print(
-        f"{result['model'].upper()}: {result['subjects']:,} subjects, {len(result['items'])} items"
-    )
-    print_table(*irt_rows(result))
-    if len(abilities := result["abilities"]) <= MAX_ABILITY_ROWS:
-        rows = [(a["subject"], f"{a['theta']:z.2f}", f"{a['se']:.2f}") for a in abilities]
-        print_table(("Subject", "Ability θ", "Standard error"), rows)
-    if reliability := result["reliability"]:
-        print_estimates(reliability)
-    print(*irt_sentences(result), sep="\n")
-    print_notes(result["notes"] + (reliability["notes"] if reliability else []))
+def _refuse_unused(source: str, **options: object) -> None:
+    for name, value in options.items():
+        if value:
+            raise InputError(
+                f"--{name.replace('_', '-')} does not apply to {source}. Leave it out."
+            )
 
 
 def register(app: typer.Typer) -> None:

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from upsy_hw.cli.console import JsonFlag, print_json, print_table, show, tell
+from upsy_hw.cli.console import JsonFlag, print_json, show, tell
 
 Paths = Annotated[list[Path], typer.Argument(help="Sessions, or folders above them.")]
 By = Annotated[
@@ -84,23 +84,6 @@ def print_summary(summary: dict[str, Any], *, detail: bool = False) -> None:
     from upsy_hw.reports.summary_text import summary_blocks
 
     show(summary_blocks(summary, detail=detail))
-
-
-def print_estimates(estimates: dict[str, Any]) -> None:
-    from upsy_hw.measures.estimate import estimate_text
-    from upsy_hw.reports.glossary import TERMS
-
-    rows = [
-        (TERMS[name].label, estimate_text(found), TERMS[name].meaning if found else "")
-        for name, found in estimates.items()
-        if name in TERMS
-    ]
-    print_table(("Estimate", "Value [95% interval]", "Meaning"), rows)
-
-
-def print_notes(notes: list[str]) -> None:
-    for note in notes:
-        print(f"Note: {note}")
 
 
 def register(app: typer.Typer) -> None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from functools import cached_property
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from msgspec import structs
@@ -13,18 +13,10 @@ from upsy_hw.model.record import TaskInfo
 from upsy_hw.records.items import ItemTable, column
 from upsy_hw.records.session import Session
 
-GIVEN = ("answered", "unanswered")
-
-
-def as_session(record: Any) -> Session:
-    if isinstance(record, Session):
-        return record
-    return Session.of(record.manifest, record.outcomes, record.end, record.folder)
-
 
 class Items(ItemTable):
     def __init__(self, sessions: Iterable[Session]) -> None:
-        super().__init__(map(as_session, sessions))
+        super().__init__(sessions)
         self.task = _spanning([session.manifest.task for session in self.sessions])
         self.design = Design(
             anytime=any(map(_open_ended, self.sessions)),
@@ -33,12 +25,12 @@ class Items(ItemTable):
         )
 
     @classmethod
-    def every(cls, sessions: Iterable[Any]) -> Self:
+    def every(cls, sessions: Iterable[Session]) -> Self:
         """All the rows, with those that were void, unscored or missing."""
         return cls(sessions)
 
     @classmethod
-    def of(cls, sessions: Iterable[Any]) -> Self:
+    def of(cls, sessions: Iterable[Session]) -> Self:
         """The items that estimates may use."""
         table = cls(sessions)
         return table.where(table.counts)
@@ -60,14 +52,6 @@ class Items(ItemTable):
         levels = self.task.traits.levels
         met = np.unique(self.difficulty).tolist() if levels else []
         return {h: levels[int(h)] for h in met if h in range(len(levels))}
-
-
-def subject_of(record: Any) -> str:
-    return str(record.manifest.subjects[0].name)
-
-
-def in_time(record: Any) -> tuple[str, int]:
-    return record.manifest.started, record.manifest.origin.get("import", {}).get("line", 0)
 
 
 def _spanning(tasks: Sequence[TaskInfo]) -> TaskInfo:

@@ -7,25 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from upsy_hw.records import pooling
 from upsy_hw.records.items import ItemTable
 from upsy_hw.records.pooling import shared
 from upsy_hw.records.session import FATES, Session
 
 MAX_NOTES = 20
-
-
-def by_class(records: Sequence[Any]) -> dict[str, list[Any]]:
-    from upsy_hw.measures.items import as_session
-
-    back = {as_session(record): record for record in records}
-    return {k: [back[s] for s in own] for k, own in pooling.by_class(list(back)).items()}
-
-
-def share_a_curve(records: Sequence[Any]) -> bool:
-    from upsy_hw.measures.items import as_session
-
-    return pooling.share_a_curve(list(map(as_session, records)))
 
 
 def facts(items: ItemTable) -> dict[str, Any]:

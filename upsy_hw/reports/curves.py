@@ -1,6 +1,6 @@
 """Figures of the agent response curve."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -64,16 +64,13 @@ def overlay(series: Sequence[Series]) -> Plot:
 
 
 def own_webers(series: Sequence[Series]) -> Plot | None:
-    fits = [one.summary.get("weber_by_subject") for one in series]
-    if not any(found and found["range"] for found in fits):
+    if not any(own_ws(one.summary) for one in series):
         return None
     axes = drawing.new_axes(1.0 + 0.45 * len(series))
     drawing.forest(axes, {one.label: one.summary["estimates"].get("weber") for one in series})
-    for row, found in enumerate(fits):
-        own = [w for w in found["subjects"].values() if w] if found else []
-        own = own[:: 1 + len(own) // MAX_DOTS]
-        # Steps of the golden ratio spread the dots evenly, and alike in every run.
-        heights = row - 0.14 - 0.3 * (np.arange(len(own)) * 0.618 % 1)
+    for row, one in enumerate(series):
+        own = own_ws(one.summary)
+        heights = row - 0.14 - 0.3 * drawing.scatter(len(own))
         colour = drawing.style_of(row)["color"]
         axes.plot(own, heights, ".", color=colour, alpha=0.6, markeredgewidth=0, markersize=8)
     axes.set_xlim(left=0)
@@ -83,6 +80,13 @@ def own_webers(series: Sequence[Series]) -> Plot | None:
         "them is one fit that pools their answers, with its interval."
     )
     return drawing.finish(axes, "webers", "Weber fractions", meaning)
+
+
+def own_ws(summary: Mapping[str, Any]) -> list[float]:
+    """The subjects' own Weber fractions, thinned to as many as a figure can show."""
+    found = summary.get("weber_by_subject")
+    own = [w for w in found["subjects"].values() if w] if found else []
+    return own[:: 1 + len(own) // MAX_DOTS]
 
 
 def _most_points(items: Items) -> int:

@@ -12,10 +12,11 @@ from math import ceil
 from typing import Any
 
 import matplotlib
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from upsy_hw.measures.estimate import Estimate
+from upsy_hw.measures.estimate import Estimate, Floats
 
 WIDTH_IN = 7.2
 GREY = "#767676"
@@ -110,6 +111,11 @@ def new_panels(count: int, *, share: bool = True, height_in: float = 3.0) -> lis
 
 def style_of(index: int) -> dict[str, Any]:
     return {"color": COLOURS[index % len(COLOURS)], "marker": MARKERS[index % len(MARKERS)]}
+
+
+def scatter(count: int) -> Floats:
+    """Offsets from 0 to 1 for dots in a row. Steps of the golden ratio spread them evenly."""
+    return np.arange(count, dtype=float) * 0.618 % 1
 
 
 def brief(label: str, width: int = 36) -> str:

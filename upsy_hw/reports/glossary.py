@@ -93,9 +93,9 @@ def all_estimates(summary: Mapping[str, Any]) -> dict[str, Any]:
 
 def counts_text(summary: Mapping[str, Any]) -> str:
     """Such as "60 items, 44 correct, 16 ties", which accounts for every item."""
-    counts = [_count(summary["items"], "item"), f"{summary['correct']:,} correct"]
+    counts = [count_text(summary["items"], "item"), f"{summary['correct']:,} correct"]
     counts += [
-        _count(summary[key], "tie") if key == "ties" else f"{summary[key]:,} {key}"
+        count_text(summary[key], "tie") if key == "ties" else f"{summary[key]:,} {key}"
         for key in ("wrong", "ties", "unanswered", "void")
         if summary[key]
     ]
@@ -104,7 +104,7 @@ def counts_text(summary: Mapping[str, Any]) -> str:
 
 def correct_cell(counts: Mapping[str, Any]) -> str:
     """Of a summary, or of a point of its curve."""
-    ties = f" ({_count(counts['ties'], 'tie')})" if counts["ties"] else ""
+    ties = f" ({count_text(counts['ties'], 'tie')})" if counts["ties"] else ""
     return f"{counts['correct']}/{counts['items']}{ties}"
 
 
@@ -113,7 +113,7 @@ def rewards_text(summary: Mapping[str, Any]) -> str:
     return f"Rewards: {', '.join(counts)}" if counts else ""
 
 
-def _count(number: int, noun: str) -> str:
+def count_text(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
@@ -168,39 +168,3 @@ _INDICATORS = {
     "reversals": "reversals",
     "theta": "ability θ",
 }
-
-
-def irt_rows(result: Mapping[str, Any]) -> tuple[list[str], list[list[str]]]:
-    """The table of items, each parameter with its standard error in brackets."""
-
-    def cell(item: Mapping[str, Any], key: str) -> str:
-        value, error = item[key], item[f"{key}_se"]
-        if value is None:
-            return "–"
-        return f"{value:z.3f}" + ("" if error is None else f" ({error:.3f})")
-
-    rows = [
-        [item["name"], f"{item['correct']}/{item['answers']}", *(cell(item, k) for k in "abc")]
-        for item in result["items"]
-    ]
-    return ["Item", "Correct", "Slope a (SE)", "Difficulty b (SE)", "Guessing c (SE)"], rows
-
-
-def irt_sentences(result: Mapping[str, Any]) -> list[str]:
-    sentences = [
-        f"Log-likelihood {result['log_likelihood']:.3f}, AIC {result['aic']:.1f}, "
-        f"BIC {result['bic']:.1f}; of two models, the one with the lower AIC or BIC is better."
-    ]
-    if theory := result["theory"]:
-        sentences.append(
-            "The difficulty from theory predicts the fitted one with a rank correlation of "
-            f"{estimate_text(theory)}."
-        )
-    if trial := result["adaptive"]:
-        sentences.append(
-            f"An adaptive test would have reached a standard error of {trial['target_se']:g} for "
-            f"{trial['reached']:.0%} of the subjects, with {trial['mean_items']:.1f} items on "
-            f"average in place of {trial['mean_items_in_full']:.1f}, and moved their θ by "
-            f"{trial['rms_difference']:.2f} (RMS)."
-        )
-    return sentences

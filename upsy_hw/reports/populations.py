@@ -23,7 +23,7 @@ def subjects(series: Sequence[Series]) -> Plot | None:
     for row, one in enumerate(series):
         scores = subject_scores(one.items)
         scores = scores[:: 1 + len(scores) // MAX_DOTS]
-        spread = 0.12 + 0.26 * np.random.default_rng(0).random(len(scores))
+        spread = 0.12 + 0.26 * drawing.scatter(len(scores))
         colour = drawing.style_of(row)["color"]
         axes.plot(scores, row + spread, ".", color=colour, alpha=0.5, markeredgewidth=0, ms=6)
     drawing.zero_line(axes, upright=True)

@@ -96,17 +96,18 @@ class Curve:
 
     def _point(self, level: int) -> dict[str, Any]:
         items, rows, value = self.items, self.rows(level, level), float(self.score[level])
-        scores, latencies = items.score[rows], items.latency_s[rows]
-        latencies = latencies[~np.isnan(latencies)]
-        inflation = max(1.0, design_effect(scores - value, items.subject[rows]))
+        here = items.where(rows)
+        scores, (latencies_s, _) = here.score, here.answers
+        inflation = max(1.0, design_effect(scores - value, here.subject))
         low, high = mean_interval(scores, items.bounds, items.design._replace(inflation=inflation))
         difficulty = float(self.difficulty[level])
         return {
             "difficulty": difficulty,
             **({"level": items.labels[difficulty]} if difficulty in items.labels else {}),
             "items": len(rows),
-            "correct": int(np.sum(scores > 0)),
-            "latency_s": float(latencies.mean()) if len(latencies) else None,
+            "correct": int(here.correct.sum()),
+            "latency_s": float(latencies_s.mean()) if len(latencies_s) else None,
+            "median_latency_s": float(np.median(latencies_s)) if len(latencies_s) else None,
             "value": value,
             "low": min(low, value),
             "high": max(high, value),

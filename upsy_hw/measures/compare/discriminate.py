@@ -5,28 +5,41 @@ of difficulty. Half of each population chooses the kinds and fits the rule. The 
 has had no say in either, gives the error rate.
 """
 
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from math import log, sqrt
+from random import Random
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 from scipy.special import ndtri
 from scipy.stats import binomtest
 
-from upsy_hw.measures.estimate import Floats, estimate
-from upsy_hw.measures.items import GIVEN, subject_of
-from upsy_hw.measures.sessions import by_class
+from upsy_hw.measures.estimate import Floats, Indices, estimate
+from upsy_hw.measures.items import Items
 from upsy_hw.model.errors import InputError
 from upsy_hw.model.task import stream
-from upsy_hw.records.folder import Record
+from upsy_hw.records.pooling import by_class
+from upsy_hw.records.session import Session
 
 FEWEST_SUBJECTS = 4
 FEWEST_ITEMS = 5
 MOST_BANDS = 10
 
-Taker = dict[str, Floats]
-"""One subject or session: for each task class, a row of difficulty and score for each item."""
+
+class Half(NamedTuple):
+    """Half of a population's subjects, or of its sessions."""
+
+    by_class: dict[str, Items]
+    units: Indices
+    """Who is in it, as `unit` numbers them."""
+    by_subject: bool
+
+    def unit(self, items: Items) -> Indices:
+        return items.subject if self.by_subject else items.session
+
+    def within(self, task: str, band: tuple[float, float]) -> Items:
+        items = self.by_class[task]
+        return items.where((band[0] <= items.difficulty) & (items.difficulty <= band[1]))
 
 
 class Kind(NamedTuple):
@@ -57,30 +70,24 @@ class Kind(NamedTuple):
         """The separation less about a standard error, so that a lucky few items do not win."""
         return abs(self.separation) - 2 / sqrt(self.items)
 
-    def evidence(self, taker: Taker) -> Floats:
+    def evidence(self, items: Items) -> Floats:
         """Each item's log likelihood ratio for the first population."""
         p, q = self.pass_rates
-        passed = _scores([taker], self.task, self.difficulty) > self.pass_mark
-        return np.where(passed, log(p / q), log((1 - p) / (1 - q)))
+        return np.where(items.score > self.pass_mark, log(p / q), log((1 - p) / (1 - q)))
 
 
 def discriminate(
-    first: Sequence[Record], second: Sequence[Record], *, best: int = 3, seed: int = 0
+    first: Sequence[Session], second: Sequence[Session], *, best: int = 3, seed: int = 0
 ) -> dict[str, Any]:
-    if {record.folder.resolve() for record in first} & {r.folder.resolve() for r in second}:
+    if set(first) & set(second):
         raise InputError("Some sessions are in both populations. Give two separate folders.")
-    labels = {id(r): label for label, own in by_class([*first, *second]).items() for r in own}
-    many = all(len(set(map(subject_of, side))) >= FEWEST_SUBJECTS for side in (first, second))
-    sides = [_takers(side, labels, by_subject=many) for side in (first, second)]
-    if min(map(len, sides)) < 2:
-        raise InputError(
-            "Each population needs at least 2 sessions, so that some are fresh for the test. "
-            "Run more sessions."
-        )
-    for number, side in enumerate(sides):
-        stream(seed, "fresh", number).shuffle(side)
-    kinds = _kinds(sides[0][::2], sides[1][::2])
-    if not kinds:
+    classes = by_class([*first, *second])
+    many = all(len({own.subject for own in side}) >= FEWEST_SUBJECTS for side in (first, second))
+    (ours, our_fresh), (theirs, their_fresh) = (
+        _halves(side, classes, stream(seed, "fresh", number), by_subject=many)
+        for number, side in enumerate((first, second))
+    )
+    if not (kinds := _kinds(ours, theirs)):
         raise InputError(
             f"No kind of item was given to both populations at least {FEWEST_ITEMS} times. "
             "Give them the same task class with the same settings, as --yoke does."
@@ -89,33 +96,46 @@ def discriminate(
     return {
         "unit": "subject" if many else "session",
         "kinds": [kind._asdict() for kind in kinds],
-        **_try_out(kinds, [side[1::2] for side in sides], many),
+        **_try_out(kinds, our_fresh, their_fresh),
     }
 
 
-def _takers(records: Sequence[Record], labels: Mapping[int, str], by_subject: bool) -> list[Taker]:
-    rows: dict[object, dict[str, list[tuple[float, float]]]] = defaultdict(
-        lambda: defaultdict(list)
+def _halves(
+    sessions: Sequence[Session],
+    classes: Mapping[str, Sequence[Session]],
+    random: Random,
+    *,
+    by_subject: bool,
+) -> list[Half]:
+    too_few = InputError(
+        "Each population needs at least 2 sessions, so that some are fresh for the test. A copy "
+        "does not count. Run more sessions."
     )
-    for record in records:
-        for item in record.outcomes:
-            if item.scored and item.status in GIVEN:
-                taker = rows[subject_of(record) if by_subject else record.folder]
-                taker[labels[id(record)]].append((item.difficulty, item.score))
-    return [{task: np.array(items) for task, items in taker.items()} for taker in rows.values()]
+    if not sessions:
+        raise too_few
+    items = Items.of(sessions)
+    unit = items.subject if by_subject else items.session
+    if len(units := np.unique(unit).tolist()) < 2:
+        raise too_few
+    random.shuffle(units)
+    label_of = {session: label for label, own in classes.items() for session in own}
+    labels = items.of_sessions(map(label_of.get, items.sessions))
+    return [
+        Half(
+            {label: items.where(np.isin(unit, own) & (labels == label)) for label in classes},
+            np.array(own),
+            by_subject,
+        )
+        for own in (units[::2], units[1::2])
+    ]
 
 
-def _scores(takers: Sequence[Taker], task: str, band: tuple[float, float]) -> Floats:
-    rows = np.vstack([np.empty((0, 2)), *(taker[task] for taker in takers if task in taker)])
-    return np.array(rows[(band[0] <= rows[:, 0]) & (rows[:, 0] <= band[1]), 1])
-
-
-def _kinds(first: Sequence[Taker], second: Sequence[Taker]) -> list[Kind]:
+def _kinds(first: Half, second: Half) -> list[Kind]:
     kinds = []
-    for task in dict.fromkeys(task for taker in first for task in taker):
-        rows = np.vstack([taker[task] for taker in (*first, *second) if task in taker])
-        for band in _bands(rows[:, 0]):
-            one, other = _scores(first, task, band), _scores(second, task, band)
+    for task in first.by_class:
+        met = np.concatenate([half.by_class[task].difficulty for half in (first, second)])
+        for band in _bands(met):
+            one, other = first.within(task, band).score, second.within(task, band).score
             if min(len(one), len(other)) >= FEWEST_ITEMS:
                 kinds.append(Kind.fit(task, band, one, other))
     return kinds
@@ -130,33 +150,29 @@ def _bands(difficulties: Floats) -> list[tuple[float, float]]:
     return [(float(levels[band == n][0]), float(levels[band == n][-1])) for n in np.unique(band)]
 
 
-def _try_out(kinds: Sequence[Kind], fresh: Sequence[Sequence[Taker]], many: bool) -> dict[str, Any]:
-    """A taker who met none of the kinds, or whose evidence is even, counts as misjudged."""
-    wrong: list[int] = []
-    lengths: list[int] = []
-    for sign, takers in zip((1, -1), fresh, strict=True):
-        evidence = [np.concatenate([kind.evidence(taker) for kind in kinds]) for taker in takers]
-        wrong.append(sum(bool(sign * items.sum() <= 0) for items in evidence))
-        lengths += map(len, evidence)
-    sizes = [len(takers) for takers in fresh]
+def _try_out(kinds: Sequence[Kind], first: Half, second: Half) -> dict[str, Any]:
+    """One who met none of the kinds, or whose evidence is even, counts as misjudged."""
+    (ours, our_items), (theirs, their_items) = _weigh_up(kinds, first), _weigh_up(kinds, second)
+    wrong, sizes = [int(np.sum(ours <= 0)), int(np.sum(theirs >= 0))], [len(ours), len(theirs)]
     # Each population counts for half, so calling everyone the commoner kind gains nothing.
     rates = [binomtest(errors, size) for errors, size in zip(wrong, sizes, strict=True)]
     low, high = np.mean([rate.proportion_ci() for rate in rates], axis=0)
     value = np.mean([rate.statistic for rate in rates])
-    notes = []
-    if high >= 0.5:
-        notes.append("The test is not shown to beat a coin, which errs half the time.")
-    if unmet := lengths.count(0):
-        notes.append(f"{unmet} of the fresh ones met none of these items, and count as misjudged.")
-    if not many:
-        notes.append(
-            f"A population has fewer than {FEWEST_SUBJECTS} subjects, so the rate is for new "
-            "sessions of these subjects, not for new subjects."
-        )
+    lengths = np.concatenate([our_items, their_items])
     return {
         "error_rate": estimate(value, (low, high), "mean of two Clopper-Pearson intervals"),
         "wrong": wrong,
         "fresh": sizes,
-        "items_each": float(np.mean(lengths)),
-        "notes": notes,
+        "unmet": int(np.sum(lengths == 0)),
+        "items_each": float(lengths.mean()),
     }
+
+
+def _weigh_up(kinds: Sequence[Kind], half: Half) -> tuple[Floats, Indices]:
+    """Each one's evidence for the first population, and the number of items that it rests on."""
+    parts = [(kind, half.within(kind.task, kind.difficulty)) for kind in kinds]
+    unit = np.concatenate([half.unit(items) for _, items in parts])
+    evidence = np.concatenate([kind.evidence(items) for kind, items in parts])
+    size = half.units.max() + 1
+    totals = np.bincount(unit, evidence, size).astype(float)
+    return totals[half.units], np.bincount(unit, minlength=size)[half.units]

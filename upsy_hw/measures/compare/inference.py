@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.special import stdtr
 
-from upsy_hw.measures.estimate import Bounds, Estimate, Floats, estimate
+from upsy_hw.measures.estimate import Bounds, Estimate, Floats, UnsupportedError, estimate
 from upsy_hw.measures.intervals import ALPHA, t_quantile
 
 NO_VARIANCE = 1e-24
@@ -24,6 +24,18 @@ class Mean(NamedTuple):
         """Along the last axis."""
         count = values.shape[-1]
         return cls(values.mean(-1), values.var(-1, ddof=1) / count, count - 1)
+
+    @classmethod
+    def over_items(cls, values: Floats, weights: Floats, bounds: Bounds | None) -> "Mean":
+        """For one subject, or several that do not differ: all that is left to vary is the items."""
+        value, size = float(weights @ values), float(1 / (weights @ weights))
+        if bounds is None and len(values) < 2:
+            raise UnsupportedError("one item gives no interval")
+        # As if one more item lay at either bound, so that a perfect run is not taken for certainty.
+        right_or_wrong = bounds is not None and len(np.unique(values)) <= 3
+        unseen = sum((end - value) ** 2 for end in bounds or () if right_or_wrong) / size**2
+        variance = (weights**2 @ (values - value) ** 2) * size / max(size - 1, 1) + unseen
+        return cls(value, variance, max(size - 1, 1))
 
     def minus(self, other: "Mean") -> "Mean":
         """For independent means, by Welch's test.
@@ -61,8 +73,10 @@ class Mean(NamedTuple):
         half = t_quantile(self.degrees, alpha) * self.error * self.varies
         return float(self.value - half), float(self.value + half)
 
-    def estimate(self, method: str, within: Bounds | None = None) -> Estimate:
-        low, high = np.clip(self.interval(), *within or (-np.inf, np.inf))
+    def estimate(self, method: str, within: Bounds | None = None, alpha: float = ALPHA) -> Estimate:
+        low, high = np.clip(self.interval(alpha), *within or (-np.inf, np.inf))
+        if not self.varies and abs(self.value) < 1e-9:  # Rounding must not pass for a difference.
+            return estimate(0, (0, 0), method)
         return estimate(self.value, (low, high), method)
 
 
@@ -72,3 +86,12 @@ def holm(p_values: list[float]) -> list[float]:
     scaled = np.array(p_values)[order] * np.arange(len(order), 0, -1)
     adjusted: list[float] = np.minimum(np.maximum.accumulate(scaled), 1)[np.argsort(order)].tolist()
     return adjusted
+
+
+def holm_alpha(adjusted: list[float]) -> float:
+    """The α at which Holm's procedure stopped.
+
+    The p values that it rejected are below this, and the others are not. So intervals at this α
+    exclude 0 just where the adjusted test finds a difference.
+    """
+    return ALPHA / max(sum(p_value >= ALPHA for p_value in adjusted), 1)

@@ -7,13 +7,14 @@ import numpy as np
 from msgspec import Meta, Struct
 from scipy.special import betaincinv, ndtr
 
+from upsy_hw.measures.ability.score import subject_scores
 from upsy_hw.measures.compare.inference import Mean
 from upsy_hw.measures.estimate import Floats
 from upsy_hw.measures.intervals import ALPHA
 from upsy_hw.measures.items import Items
-from upsy_hw.measures.sessions import by_class
 from upsy_hw.model.errors import InputError
-from upsy_hw.records.folder import Record
+from upsy_hw.records.pooling import by_class
+from upsy_hw.records.session import Session
 
 MAX_SUBJECTS = 1000
 _QUANTILES = np.linspace(-6, 6, 1201)
@@ -36,20 +37,23 @@ class Question(Struct, frozen=True, kw_only=True):
     seed: Annotated[int, Meta(ge=0)] = 1
 
 
-def from_pilot(records: Sequence[Record]) -> dict[str, float]:
+def from_pilot(sessions: Sequence[Session]) -> dict[str, float]:
     """A pilot's mean, and the spread of its subjects less that which their items add."""
-    if len(classes := by_class(records)) > 1:
+    if len(classes := by_class(sessions)) > 1:
         raise InputError(f"A pilot is of one task class, and this has {'; '.join(classes)}.")
-    items = Items.of(records)
+    items = Items.of(sessions)
     wrong, right = items.bounds
     decided = np.isclose(items.score, wrong) | np.isclose(items.score, right)
     if right != 1 or not (decided | (items.score == 0)).all():
         raise InputError(f"{items.task.name} is not scored right or wrong. Give --score and --sd.")
-    counts = np.bincount(items.subject[decided])
+    items = items.where(decided & (items.weight > 0))
+    total, squares = (np.bincount(items.subject, items.weight**power) for power in (1, 2))
+    # An adaptive test's items are worth fewer than their number.
+    counts = total**2 / np.maximum(squares, 1e-300)
     enough = counts > 1
     if enough.sum() < 3:
         raise InputError("A pilot needs at least 3 subjects. Give --score and --sd instead.")
-    means = np.bincount(items.subject[decided], items.score[decided])[enough] / counts[enough]
+    means = subject_scores(items)[np.flatnonzero(enough)]
     noise = np.mean((right - means) * (means - wrong) / (counts[enough] - 1))
     return {
         "score": float(means.mean()),

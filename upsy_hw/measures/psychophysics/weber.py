@@ -4,7 +4,6 @@ A lapse is a coin toss in place of the answer. The likelihood is searched on gri
 on it, so there is no starting point for an optimiser to be stranded at.
 """
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
 
@@ -39,18 +38,18 @@ def error_rate(contrast: Any, w: Any, lapse: Any = 0.0) -> Floats:
     return np.maximum(rate, 1e-300)
 
 
-def graded_by_ratio(task: str, settings: Mapping[str, Any]) -> bool:
-    """Whether an item's difficulty alone gives its contrast."""
-    return task == "number" and bool(settings.get("h", "ratio") == "ratio")
-
-
 def ratio_contrast(ratio: Any) -> Floats:
-    """The contrast of two counts, from the smaller over the larger."""
+    """The contrast of two amounts, from the smaller over the larger."""
     contrast: Floats = (1 - ratio) / np.sqrt(1 + ratio * ratio)
     return contrast
 
 
-class Tally(NamedTuple):
+def credit(items: Items) -> Floats:
+    """1 for a right answer and 0 for a wrong one. No answer is as good as a guess."""
+    return np.where(items.correct, 1.0, np.where(items.wrong, 0.0, 0.5))
+
+
+class AnswersByContrast(NamedTuple):
     """Right and wrong answers at each contrast."""
 
     contrast: Floats
@@ -59,9 +58,8 @@ class Tally(NamedTuple):
 
     @classmethod
     def of(cls, items: Items) -> Self:
-        """An unanswered item is half right, as it scores 0."""
         contrast, level = np.unique(items.contrast.round(12), return_inverse=True)
-        right = np.bincount(level, (1 + np.sign(items.score)) / 2).astype(float)
+        right = np.bincount(level, credit(items)).astype(float)
         return cls(contrast, right, np.bincount(level) - right)
 
     def log_likelihood(self, log_w: Floats, lapse: Floats) -> Floats:
@@ -117,7 +115,7 @@ class WeberFit:
     lapse: Floats
     flawless: bool
     """No error needs imprecision to explain it, so w is only bounded from above."""
-    tally: Tally
+    answers: AnswersByContrast
     design: Design
     subjects: int
 
@@ -128,9 +126,19 @@ class WeberFit:
             model += f", pooled over {self.subjects} subjects"
         return estimate(values[0], (values.min(), values.max()), f"{model}, {kind}")
 
+    def fraction(self) -> Estimate:
+        if self.flawless:
+            cause = (
+                "lapses explain every error" if self.answers.wrong.any() else "there was no error"
+            )
+            raise UnsupportedError(
+                f"{cause}, so w is only known to be below {self.w.max():.3g}; give closer amounts"
+            )
+        return self.estimate(self.w)
+
     def misfits(self) -> bool:
         """Pearson's test at 0.1%, over up to eight bands of contrast."""
-        contrast, right, wrong = self.tally
+        contrast, right, wrong = self.answers
         given = right + wrong
         band = np.unique((np.cumsum(given) - given) * 8 // given.sum(), return_inverse=True)[1]
         rate = error_rate(contrast, self.w[0], self.lapse[0])
@@ -145,27 +153,27 @@ def profile_margin(items: Any, alpha: float) -> Any:
 
 
 def fit_weber(items: Items, *, lapses: bool = False) -> WeberFit:
-    """Fit the items that have unequal counts, if they show any skill."""
+    """Fit the items that have unequal amounts, if they show any skill."""
     items = items.where(items.contrast > 0)
     if not items.answered.any():
-        raise UnsupportedError("no item with unequal counts was answered")
+        raise UnsupportedError("no item with unequal amounts was answered")
     sides = items.side[items.answered]
     if len(sides) >= 8 and abs(sides.sum()) == len(sides):
         raise UnsupportedError(f"every answer was {'left' if sides[0] < 0 else 'right'}")
-    tally = Tally.of(items)
-    w, lapse, peak = tally.best(lapses=lapses)
+    answers = AnswersByContrast.of(items)
+    w, lapse, peak = answers.best(lapses=lapses)
 
     margin = profile_margin(len(items), items.design.alpha)
     if items.design.anytime:
-        prior = tally.log_likelihood(PRIOR_LOG_W, _PRIOR_LAPSE if lapses else np.zeros(1))
+        prior = answers.log_likelihood(PRIOR_LOG_W, _PRIOR_LAPSE if lapses else np.zeros(1))
         mixture = logsumexp(prior.T + PRIOR_LOG_MASS) - logsumexp(PRIOR_LOG_MASS)
         margin = peak - mixture + np.log(prior.shape[1] / items.design.alpha)
     if peak - margin <= len(items) * np.log(0.5):
-        raise UnsupportedError(_at_chance(tally))
+        raise UnsupportedError(_at_chance(answers))
 
-    ws, rates, _ = tally.search(lapses, peak - margin)
+    ws, rates, _ = answers.search(lapses, peak - margin)
     ws, rates = np.append(w, ws), np.append(lapse, rates)
-    flawless = tally.exact_log_likelihood(lapse) > peak - 1e-6
+    flawless = answers.exact_log_likelihood(lapse) > peak - 1e-6
     design = items.design
     if not flawless:
         design = pooled(design, _slopes(items, w, lapse), items.subject)
@@ -173,24 +181,24 @@ def fit_weber(items: Items, *, lapses: bool = False) -> WeberFit:
         ws = np.clip(w * (ws / w) ** min(stretch, 50), *W_RANGE)
         rates = np.clip(lapse + (rates - lapse) * stretch, 0, 1)
     return WeberFit(
-        ws, rates, flawless, tally, design, int(np.count_nonzero(np.bincount(items.subject)))
+        ws, rates, flawless, answers, design, int(np.count_nonzero(np.bincount(items.subject)))
     )
 
 
 def _slopes(items: Items, w: float, lapse: float) -> Floats:
     """Each item's pull on log w, whose sums by subject show how far subjects differ."""
     rate = error_rate(items.contrast, w, lapse)
-    surprise = (1 - np.sign(items.score)) / 2 - rate
+    surprise = 1 - credit(items) - rate
     signal = items.contrast / w
     slopes: Floats = surprise * signal * np.exp(-(signal**2) / 2) / (rate * (1 - rate))
     return slopes
 
 
-def _at_chance(tally: Tally) -> str:
-    right, wrong = tally.right.sum(), tally.wrong.sum()
+def _at_chance(answers: AnswersByContrast) -> str:
+    right, wrong = answers.right.sum(), answers.wrong.sum()
     below = wrong - right > z_quantile() * np.sqrt(right + wrong)
     verdict = "below chance" if below else "not distinguishable from chance"
-    return f"{right:.0f} right of {right + wrong:.0f} with unequal counts is {verdict}"
+    return f"{right:.0f} right of {right + wrong:.0f} with unequal amounts is {verdict}"
 
 
 def measure_weber(items: Items, findings: Findings, *, lapses: bool) -> list[str]:
@@ -201,12 +209,7 @@ def measure_weber(items: Items, findings: Findings, *, lapses: bool) -> list[str
     except UnsupportedError as reason:
         findings.refuse(*["weber", "lapse"][: 1 + lapses], reason=str(reason))
         return []
-    if fit.flawless:
-        cause = "lapses explain every error" if fit.tally.wrong.any() else "there was no error"
-        bound = f"w is only known to be below {fit.w.max():.3g}; give closer counts"
-        findings.refuse("weber", reason=f"{cause}, so {bound}")
-    else:
-        findings.estimates["weber"] = fit.estimate(fit.w)
+    findings.attempt("weber", fit.fraction)
     if lapses:
         findings.estimates["lapse"] = fit.estimate(fit.lapse)
     elif fit.misfits():

@@ -11,14 +11,20 @@ import numpy as np
 
 from upsy_hw.measures.estimate import Floats
 from upsy_hw.measures.items import Items
-from upsy_hw.measures.psychophysics.weber import W_RANGE, Tally, error_rate, profile_margin
+from upsy_hw.measures.psychophysics.weber import (
+    W_RANGE,
+    AnswersByContrast,
+    credit,
+    error_rate,
+    profile_margin,
+)
 
 _LOG_W = np.log(np.geomspace(*W_RANGE, 700))
 _SUBJECTS_AT_ONCE = 500
 
 
 def own_fits(items: Items, *, lapses: bool) -> dict[str, Any] | None:
-    """None unless several subjects answered items with unequal counts.
+    """None unless several subjects answered items with unequal amounts.
 
     Subjects with no w of their own still count in the median and quartiles, as leaving them out
     would bias those: one with no error ranks first, and one at chance last. A quantile that falls
@@ -32,8 +38,8 @@ def own_fits(items: Items, *, lapses: bool) -> dict[str, Any] | None:
     cell = np.searchsorted(present, items.subject) * len(contrast) + level
     shape = len(present), len(contrast)
     right, wrong = (
-        np.bincount(cell[marked], minlength=shape[0] * shape[1]).reshape(shape).astype(float)
-        for marked in (items.score > 0, items.score <= 0)
+        np.bincount(cell, share, shape[0] * shape[1]).reshape(shape).astype(float)
+        for share in (credit(items), 1 - credit(items))
     )
     w, peak, exact = (_with_lapses if lapses else _without_lapses)(contrast, right, wrong)
     given = (right + wrong).sum(axis=1)
@@ -84,7 +90,7 @@ def _with_lapses(contrast: Floats, right: Floats, wrong: Floats) -> Floats:
     columns = []
     for own_right, own_wrong in zip(right, wrong, strict=True):
         met = own_right + own_wrong > 0
-        tally = Tally(contrast[met], own_right[met], own_wrong[met])
-        w, lapse, peak = tally.best(lapses=True)
-        columns.append((w, peak, tally.exact_log_likelihood(lapse)))
+        answers = AnswersByContrast(contrast[met], own_right[met], own_wrong[met])
+        w, lapse, peak = answers.best(lapses=True)
+        columns.append((w, peak, answers.exact_log_likelihood(lapse)))
     return np.array(columns).T

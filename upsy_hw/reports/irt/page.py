@@ -7,26 +7,31 @@ import numpy as np
 
 from upsy_hw.measures.intervals import z_quantile
 from upsy_hw.measures.irt import model as irt
-from upsy_hw.reports import drawing, glossary
+from upsy_hw.model.record import TaskInfo
+from upsy_hw.reports import curves, drawing
 from upsy_hw.reports.drawing import COLOURS, GREY, Plot
 from upsy_hw.reports.html import render_page, write_figures
+from upsy_hw.reports.irt import wording
 
 THETA = np.linspace(-4, 4, 81)
 MAX_CURVES = 200
+MAX_DOTS = 500
 MAX_ABILITY_ROWS = 1000
 
 Fitted = list[dict[str, Any]]
 
 
-def write_irt_report(result: dict[str, Any], out: Path | None, svg: Path | None) -> None:
+def write_irt_report(
+    result: dict[str, Any], task: TaskInfo | None, out: Path | None, svg: Path | None
+) -> None:
     items = [item for item in result["items"] if item["a"] is not None]
     with drawing.house_style():
         figures = [_item_curves(items), _information(items), _abilities(result["abilities"])]
-        if result["theory"]:
-            figures.append(_theory(items))
+        if task and result["theory"]:
+            figures.append(_theory(items, task))
     if out:
         context = {"result": result, "figures": figures, "max_rows": MAX_ABILITY_ROWS}
-        render_page("irt.html", out, glossary=glossary, **context)
+        render_page("irt.html", out, wording=wording, **context)
     write_figures(figures, svg)
 
 
@@ -49,6 +54,10 @@ def _item_curves(items: Fitted) -> Plot:
     if len(shown) <= len(COLOURS):
         drawing.legend(panels[0], dict(zip((i["name"] for i in shown), lines, strict=True)))
     meaning = "Each line is an item: harder ones lie to the right, and steeper ones tell more."
+    if any(item["a"] < 0 for item in shown):
+        meaning += " A line that falls is an item that the abler subjects fail."
+    if len(shown) < len(items):
+        meaning += f" These are {len(shown)} of the {len(items)}."
     return drawing.finish(panels[0], "items", "Item curves", meaning)
 
 
@@ -64,9 +73,10 @@ def _information(items: Fitted) -> Plot:
 
 
 def _abilities(abilities: Fitted) -> Plot:
-    ranked = sorted(abilities, key=lambda each: each["theta"])[:: 1 + len(abilities) // 500]
-    theta, error = np.array([(each["theta"], each["se"]) for each in ranked]).T
-    share, half = (np.arange(len(theta)) + 0.5) / len(theta), z_quantile() * error
+    rows = [(each["theta"], each["se"], each["count"]) for each in abilities if each["count"]]
+    theta, error, count = np.array(sorted(row for row in rows if row[0] is not None)).T
+    share, step = (np.cumsum(count) - count / 2) / count.sum(), 1 + len(theta) // MAX_DOTS
+    theta, share, half = theta[::step], share[::step], z_quantile() * error[::step]
     axes = drawing.new_axes(2.6)
     axes.hlines(share, theta - half, theta + half, color=COLOURS[5], linewidth=0.8, zorder=1)
     axes.plot(theta, share, ".", color=COLOURS[0])
@@ -75,7 +85,7 @@ def _abilities(abilities: Fitted) -> Plot:
     return drawing.finish(axes, "abilities", "Abilities", meaning)
 
 
-def _theory(items: Fitted) -> Plot:
+def _theory(items: Fitted, task: TaskInfo) -> Plot:
     sound = [item for item in items if item["a"] > 0]
     h, b = np.array([(item["difficulty"], item["b"]) for item in sound]).T
     error = np.array([item["b_se"] for item in sound], float)
@@ -83,7 +93,15 @@ def _theory(items: Fitted) -> Plot:
     axes.errorbar(h, b, z_quantile() * error, linestyle="none", color=GREY, elinewidth=0.6)
     axes.plot(h, b, linestyle="none", **drawing.style_of(0))
     low, high = np.percentile(b, (5, 95))
-    axes.set(xlabel="Difficulty from theory", ylabel="Fitted difficulty b")
-    axes.set_ylim(low - 1 - (high - low) / 2, high + 1 + (high - low) / 2)
-    meaning = "Each point is an item; the nearer they lie to one line, the better the theory."
+    axes.set(xlabel=curves.difficulty_name(task.traits), ylabel="Fitted difficulty b")
+    axes.xaxis.set_inverted(task.traits.easier == "higher")
+    if names := task.traits.levels:
+        axes.set_xticks(range(len(names)), [drawing.brief(name, 14) for name in names])
+    bottom, top = axes.set_ylim(low - 1 - (high - low) / 2, high + 1 + (high - low) / 2)
+    meaning = (
+        "Each point is an item, and those that the task calls harder lie to the right. The more "
+        "steadily they rise, the better the theory."
+    )
+    if unseen := len(items) - np.sum((bottom <= b) & (b <= top)):
+        meaning += f" Not drawn are {unseen} whose slope is negative or whose b lies far out."
     return drawing.finish(axes, "theory", "Theory against fit", meaning)

@@ -1,0 +1,130 @@
+"""`upsy_hw.compare`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
+
+from upsy_hw.api.analysis import AnalysisResult
+from upsy_hw.api.loading import Sessions, as_dataset
+from upsy_hw.config.settings import configure
+from upsy_hw.measures.compare.comparison import Choices, Comparison
+from upsy_hw.measures.compare.groups import find_groups
+from upsy_hw.model.errors import InputError, unknown
+from upsy_hw.reports.comparison.summary import summarise
+from upsy_hw.reports.comparison.wording import as_blocks
+from upsy_hw.reports.display import Block
+
+if TYPE_CHECKING:
+    from os import PathLike
+
+    from matplotlib.figure import Figure
+    from pandas import DataFrame
+
+_OF_A_GROUP = ("score", "own_score", "weber", "latency_s")
+_OF_TWO = ("score", "latency_s", "agreement")
+_TEST = ("p", "p_holm", "verdict")
+_COLUMNS = ("group", "versus", "estimate", "value", "low", "high", "method", "paired", *_TEST)
+
+
+def compare(
+    *sessions: Sessions,
+    by: str = "group",
+    task: str | None = None,
+    margin: float = 0.1,
+    unanswered: Literal["omit", "count"] = "omit",
+    paired: bool | None = None,
+) -> "ComparisonResult":
+    """Compare groups of subjects on one task, as `upsy compare` does.
+
+    Every two groups are compared on one mix of difficulties, with the subject as the unit. A
+    group whose sessions may not be pooled, such as those with unlike time limits, is split.
+
+    Args:
+        sessions: Folders, or what `load`, `import_table` and `run` gave.
+        by: What makes a group: "group", "path", "subject", "via" or "session". Sessions that
+            name no group are grouped by their folder or, under one folder, by agent and interface.
+        task: The task whose sessions to take, where there are several.
+        margin: Scores closer than this count as equivalent. Choose it before you see the data.
+        unanswered: "omit" leaves unanswered items out in every group, and "count" scores them 0.
+        paired: True says that one name in two groups is one individual, and False pairs nobody.
+            None pairs those who are known to be one individual, or were yoked.
+
+    Returns:
+        The groups' scores and their differences, with verdicts, notes and warnings.
+
+    Raises:
+        InputError: If the sessions make fewer than two groups, or are of several tasks.
+
+    Example:
+        result = upsy_hw.compare("dogs", "robots", margin=0.05)
+        result.to_dict()["differences"][0]["verdict"]
+        result.plot("differences").savefig("differences.pdf")
+    """
+    values = {"margin": margin, "unanswered": unanswered, "paired": paired}
+    choices = configure(Choices, values, "The comparison")
+    dataset = as_dataset(sessions)
+    if paired:
+        dataset = dataset.paired()
+    groups = find_groups(dataset, by, task)
+    try:
+        comparison = Comparison(groups, choices)
+    except InputError as error:  # A group may be lacking since its sessions were copies.
+        raise InputError("\n".join([str(error), *dataset.notes])) from error
+    return ComparisonResult(comparison, summarise(comparison, dataset.notes))
+
+
+class ComparisonResult(AnalysisResult):
+    """Groups and their differences. It shows as tables in a notebook and in a terminal."""
+
+    def __init__(self, comparison: Comparison, summary: dict[str, Any]) -> None:
+        super().__init__(summary)
+        self._comparison = comparison
+
+    def to_frame(self) -> "DataFrame":
+        """A pandas DataFrame with a row for each estimate that the data support.
+
+        Its columns are `group`, `versus`, `estimate`, `value`, `low`, `high` and `method`. With
+        no `versus`, a row is of the group alone. Otherwise it is `group` less `versus`, or their
+        agreement, and says whether it is `paired`. A difference in score also has `p`, `p_holm`
+        and `verdict`.
+        """
+        from pandas import DataFrame
+
+        rows = [
+            {"group": group["name"], "estimate": name, **group[name]}
+            for group in self._summary["groups"]
+            for name in _OF_A_GROUP
+            if group[name]
+        ]
+        for found in self._summary["differences"]:
+            whose = {"group": found["first"], "versus": found["second"], "paired": found["paired"]}
+            for name in filter(found.get, _OF_TWO):
+                test = {key: found[key] for key in _TEST if name == "score"}
+                rows.append({**whose, "estimate": name, **found[name], **test})
+        return DataFrame(rows, columns=list(_COLUMNS))
+
+    def plot(self, name: str = "curves") -> "Figure":
+        """One of the page's figures, as a matplotlib Figure to show, change or save.
+
+        Args:
+            name: "curves", "subjects", "webers", "differences" or "latencies".
+
+        Raises:
+            InputError: If the sessions have nothing for that figure to show.
+        """
+        from upsy_hw.reports.comparison import figures
+
+        if name not in figures.NAMES:
+            raise unknown("figure", name, figures.NAMES)
+        if not (plot := figures.draw(name, self._comparison.groups, self._summary)):
+            raise InputError(f'These sessions have nothing for the figure "{name}" to show.')
+        return plot.figure
+
+    def to_html(self, out: "str | PathLike[str]") -> Path:
+        """Write the page that `upsy compare --out` writes, and return its path."""
+        from upsy_hw.reports.comparison.page import write_comparison
+
+        write_comparison(self._comparison, self._summary, page := Path(out).expanduser())
+        return page
+
+    def _blocks(self) -> list[Block]:
+        return as_blocks(self._summary)

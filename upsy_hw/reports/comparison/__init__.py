@@ -1,0 +1,1 @@
+"""A comparison of groups, in words and figures."""

@@ -1,0 +1,149 @@
+"""A comparison's figures with their notes and warnings, as `--json` prints them."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import combinations
+
+from upsy_hw.measures.compare.comparison import Comparison, Json
+from upsy_hw.measures.compare.groups import Group
+from upsy_hw.measures.compare.pairing import count_namesakes
+from upsy_hw.measures.estimate import Estimate
+from upsy_hw.measures.intervals import ALPHA
+from upsy_hw.model.record import UNNAMED
+from upsy_hw.records.pooling import why_apart
+from upsy_hw.reports.comparison import conditions, wording
+from upsy_hw.reports.comparison.cautions import cautions
+
+_LACKING = {
+    "score": "shared score",
+    "own_score": "score Ψ",
+    "weber": "Weber fraction",
+    "difference": "difference",
+    "latency_s": "difference in latency",
+    "agreement": "agreement",
+}
+_PAIRED_BY = {
+    "individual": "Paired, as the same individuals",
+    "name": "Paired by name, as --paired asks",
+    "yoke": "Paired by yoke",
+}
+
+
+def summarise(comparison: Comparison, notes_on_sessions: Sequence[str] = ()) -> Json:
+    figures = comparison.figures
+    twos = zip(combinations(comparison.groups, 2), figures["differences"], strict=True)
+    differences = [
+        found | {"verdict": wording.verdict(found), "interface_cost": _interface_cost(*two, found)}
+        for two, found in twos
+    ]
+    notes = [
+        wording.RULES[comparison.choices.unanswered],
+        *notes_on_sessions,
+        *_kept_apart(comparison),
+        *_scores(comparison),
+        *_pairing(comparison),
+        *_adjustment(figures),
+        *_reasons(comparison),
+    ]
+    warnings = cautions(comparison.groups)
+    return figures | {"differences": differences, "warnings": warnings, "notes": notes}
+
+
+def _kept_apart(comparison: Comparison) -> Iterator[str]:
+    for name, parts in comparison.parts.items():
+        if len(parts) > 1:
+            reasons = why_apart([session for own in parts.values() for session in own])
+            why = " ".join(reasons) or "Other settings, or a table's items, make another test."
+            yield f"The sessions of {name} may not be pooled, and make {len(parts)} groups. {why}"
+
+
+def _scores(comparison: Comparison) -> Iterator[str]:
+    groups = comparison.groups
+    if names := [group.name for group in groups if (group.counted.weight != 1).any()]:
+        yield (
+            f"The items of {', '.join(names)} were chosen adaptively, and count by their weights."
+        )
+    if names := [group.name for group in groups if len(group.counted) != len(group.measured)]:
+        yield (
+            f"Ψ follows the rule of `upsy measure` instead, which matters for {', '.join(names)}: "
+            "a time-out scores 0, and a table's row with no answer is left out."
+        )
+    for group in groups:
+        if group.via:
+            yield f"The figures of {group.name} are for {group.via}, the best of its interfaces."
+
+
+def _pairing(comparison: Comparison) -> Iterator[str]:
+    ways = defaultdict(list)
+    for two, found in zip(
+        combinations(comparison.groups, 2), comparison.figures["differences"], strict=True
+    ):
+        if found["score"]:
+            how = _how_paired(found, comparison.choices.paired, count_namesakes(*two))
+            ways[how].append(f"{found['first']} and {found['second']}")
+    for (way, advice), names in ways.items():
+        which = f": {'; '.join(names)}" if len(ways) > 1 else ""
+        yield f"{way}{which}. {advice}".strip()
+
+
+def _how_paired(found: Json, asked: bool | None, namesakes: int) -> tuple[str, str]:
+    if found["paired"]:
+        return _PAIRED_BY[found["paired_by"]], "Subjects with no pair are left out."
+    independent = "Compared as independent groups"
+    if asked:
+        return independent, "Too few names are in both for --paired: half of the smaller must be."
+    if asked is None and namesakes:
+        return independent, "If a name that is in both is one individual, give --paired."
+    return independent, ""
+
+
+def _adjustment(figures: Json) -> Iterator[str]:
+    tested = sum(found["p"] is not None for found in figures["differences"])
+    if figures["confidence"] > 1 - ALPHA:
+        yield (
+            f"The {tested} differences in score are adjusted for their number by Holm's method. "
+            f"Their intervals are widened to {wording.confidence(figures)} to match, so each "
+            "excludes 0 just where the verdict is a difference."
+        )
+
+
+def _reasons(comparison: Comparison) -> Iterator[str]:
+    for (key, reason), concerned in comparison.lacking.items():
+        whom = "; ".join(" and ".join(names) or "all groups at once" for names in concerned)
+        yield f"No {_LACKING[key]} for {whom}: {reason}."
+
+
+def _interface_cost(first: Group, second: Group, found: Json) -> Json | None:
+    """What one mind loses in the more demanding of two interfaces."""
+    minds = [
+        {session.manifest.subjects[0].agent or session.name for session in group.sessions}
+        for group in (first, second)
+    ]
+    vias = [conditions.described(group, conditions.interface) for group in (first, second)]
+    # Living subjects of one name are one mind only if they were paired as such.
+    programs = all(session.manifest.subjects[0].agent for session in first.sessions)
+    is_one_mind = minds[0] == minds[1] != {UNNAMED} and (programs or found["paired"])
+    if not found["score"] or not is_one_mind or vias[0] == vias[1]:
+        return None
+    score, latency_s = found["score"], found["latency_s"]
+    if _burden(first) > _burden(second):
+        vias, score = vias[::-1], _negated(score)
+    else:
+        latency_s = latency_s and _negated(latency_s)
+    return {
+        "mind": ", ".join(sorted(minds[0])),
+        "from": vias[0],
+        "to": vias[1],
+        "score_lost": score,
+        "latency_added_s": latency_s,
+    }
+
+
+def _burden(group: Group) -> tuple[bool, bool]:
+    """Symbols are the least to ask of a mind, and of those, symbols in its own process."""
+    session = group.sessions[0]
+    return conditions.perception(session) != "symbols", session.vias != ("direct",)
+
+
+def _negated(found: Estimate) -> Estimate:
+    return {**found, "value": 0 - found["value"], "low": -found["high"], "high": -found["low"]}

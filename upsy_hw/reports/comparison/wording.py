@@ -1,0 +1,132 @@
+"""A comparison's tables and verdicts, from its summary."""
+
+from collections.abc import Callable
+from operator import itemgetter
+from typing import Any
+
+from upsy_hw.measures.estimate import estimate_text
+from upsy_hw.reports import glossary
+from upsy_hw.reports.display import Block, Table
+
+Json = dict[str, Any]
+Cells = tuple[list[str], list[list[Any]]]
+"""A header and rows. A cell is an estimate, a number, a text or None."""
+
+RULES = {
+    "omit": "Unanswered items are left out in every group.",
+    "count": "Unanswered items count in every group, and score 0 unless they had earned a part.",
+}
+
+
+def as_blocks(summary: Json) -> list[Block]:
+    """What the command prints, and a notebook shows."""
+
+    def text(cell: Any) -> str:
+        if isinstance(cell, str | int):
+            return str(cell).replace(" − ", "\n− ")
+        return estimate_text(cell).replace(" [", "\n[")
+
+    def table(cells: Cells, title: str) -> Table:
+        return Table(cells[0], [list(map(text, row)) for row in cells[1]], title)
+
+    return [
+        table(groups_table(summary), f"Groups on {summary['task']}"),
+        " ",
+        table(differences_table(summary), "Differences"),
+        " ",
+        *interface_costs(summary),
+        *summary["notes"],
+        *(f"Warning: {warning['text']}" for warning in summary["warnings"]),
+    ]
+
+
+def groups_table(summary: Json) -> Cells:
+    groups = summary["groups"]
+    is_pooled = any(group["weber_by_subject"] for group in groups)
+    columns: dict[str, Callable[[Json], Any]] = {
+        "Group": itemgetter("name"),
+        "Subjects": itemgetter("subjects"),
+        "Items": itemgetter("items"),
+        "Unanswered": itemgetter("unanswered"),
+        "Score Ψ": itemgetter("own_score"),
+        "Score, shared": lambda group: group["score"] if summary["mix"] == "shared" else None,
+        glossary.OWN_WEBERS: lambda group: glossary.own_webers_cell(group) if is_pooled else None,
+        glossary.terms(groups)["weber"].label: itemgetter("weber"),
+        "Mean latency (s)": itemgetter("latency_s"),
+    }
+    return _without_empty({title: list(map(cell, groups)) for title, cell in columns.items()})
+
+
+def differences_table(summary: Json) -> Cells:
+    columns: dict[str, Callable[[Json], Any]] = {
+        "Groups": pair_name,
+        "Subjects": _sizes,
+        f"Score [{confidence(summary)}]": itemgetter("score"),
+        "p (Holm)": lambda found: None if found["p_holm"] is None else p_text(found["p_holm"]),
+        "Verdict": verdict,
+        "Mean latency (s)": itemgetter("latency_s"),
+        "Agreement (κ)": itemgetter("agreement"),
+    }
+    rows = summary["differences"]
+    return _without_empty({title: list(map(cell, rows)) for title, cell in columns.items()})
+
+
+def subjects_table(summary: Json, group: Json) -> Cells:
+    scores = group["subject_scores"]
+    own_fits = group["weber_by_subject"]["subjects"] if group["weber_by_subject"] else {}
+    return _without_empty(
+        {
+            "Subject": list(scores),
+            "Score, shared" if summary["mix"] == "shared" else "Score Ψ": list(scores.values()),
+            "Own Weber w": list(map(own_fits.get, scores)),
+        }
+    )
+
+
+def _without_empty(columns: dict[str, list[Any]]) -> Cells:
+    kept = {title: cells for title, cells in columns.items() if any(c is not None for c in cells)}
+    return list(kept), [list(row) for row in zip(*kept.values(), strict=True)]
+
+
+def _sizes(found: Json) -> str | None:
+    counts = [side["subjects"] for side in found["sides"]]
+    if not counts:
+        return None
+    return (
+        glossary.count_text(counts[0], "pair")
+        if found["paired"]
+        else f"{counts[0]} and {counts[1]}"
+    )
+
+
+def confidence(summary: Json) -> str:
+    """Of the intervals of differences in score."""
+    return f"{100 * summary['confidence']:.4g}%"
+
+
+def pair_name(found: Json) -> str:
+    return f"{found['first']} − {found['second']}"
+
+
+def p_text(p_value: float) -> str:
+    return "<0.001" if p_value < 0.001 else f"{p_value:.3f}"
+
+
+def verdict(found: Json) -> str:
+    if found["score"] is None:
+        return "not comparable"
+    if found["equivalence"]["equivalent"]:
+        return "different, but within the margin" if found["different"] else "equivalent"
+    return "different" if found["different"] else "undecided"
+
+
+def interface_costs(summary: Json) -> list[str]:
+    sentences = []
+    for cost in filter(None, (found["interface_cost"] for found in summary["differences"])):
+        added_s = cost["latency_added_s"]
+        sentences.append(
+            f"For {cost['mind']}, going from {cost['from']} to {cost['to']} costs "
+            f"{estimate_text(cost['score_lost'])} in score"
+            + (f", and adds {estimate_text(added_s)} s of latency." if added_s else ".")
+        )
+    return sentences

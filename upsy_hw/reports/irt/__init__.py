@@ -1,0 +1,1 @@
+"""A fit of item response theory, in words and figures."""
