@@ -123,7 +123,7 @@ class RewardGate:
             key, cap = "max_penalty", rig.max_penalty if rig else MAX_PENALTY
             excess = f"penalties of {total:g} with no press between them"
         text = (
-            f"The task asked for {excess}. Whatever passes {cap:g} is left out. "
+            f"The task asked for {excess}. No more than {cap:g} is given. "
             f"Mend the task, or raise {key} in the rig file."
         )
         if self._warn_once(key, time_ns, text):

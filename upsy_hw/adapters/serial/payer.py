@@ -111,5 +111,7 @@ class Payer:
         assert reward
         self._ordered = self._begun = 0
         self._cancelled, self._cancel_reason = False, ""
-        given = copysign(pulses * self._reward_step, reward.amount) if pulses else 0.0
-        return Paid(time_ns, reward.id, fate, given=given, reason=reason)
+        paid = Paid(time_ns, reward.id, fate, reason=reason)
+        if pulses:
+            paid.given = copysign(pulses * self._reward_step, reward.amount)
+        return paid
