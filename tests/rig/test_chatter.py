@@ -123,3 +123,16 @@ def test_a_fast_subject_is_not_taken_for_chatter(intervals_ms, rig):
 def test_a_program_with_no_switch_may_press_as_fast_as_it_likes():
     record = upsy_hw.run(LEFT_ONLY, "ideal", rig="bench", items=50, gap_s=0)
     assert [outcome.score for outcome in record.outcomes] == [1] * 50
+
+
+@pytest.mark.parametrize(
+    ("task", "agent", "options", "chatters"),
+    [
+        ("number", "one-side", {"items": 120}, False),
+        ("reaction", "fast", {"items": 1}, False),
+        ("reaction", "fast:latency_s=0", {"items": 1}, True),
+    ],
+)
+def test_a_program_at_emulated_pins_chatters_only_if_it_hammers(task, agent, options, chatters):
+    record = upsy_hw.run(task, agent, via="emulator", gap_s=0, seed=1, **options)
+    assert (record.end.ended, told(record)) == (("fault", ["alert"]) if chatters else ("items", []))

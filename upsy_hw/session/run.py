@@ -7,7 +7,7 @@ from pathlib import Path
 
 from upsy_hw import adapters
 from upsy_hw.adapters.seats import Seats
-from upsy_hw.engine.chatter import ChatterWatch, press_rates
+from upsy_hw.engine.chatter import ChatterWatch, switches_of
 from upsy_hw.engine.control import Control
 from upsy_hw.engine.gate import RewardGate
 from upsy_hw.engine.loop import Length, Loop
@@ -93,8 +93,10 @@ def _loop(plan: SessionPlan, connected: Sequence[Adapter], control: Control) -> 
     gate, buttons = RewardGate(control, rigs), plan.context.needs.buttons
 
     def runner(*by_seat: Adapter) -> EpisodeRunner:
-        rates = [press_rates(a.source, rig, buttons) for a, rig in zip(by_seat, rigs, strict=True)]
-        chatter = ChatterWatch(control, rates, buttons) if any(rates) else None
+        switches = [
+            switches_of(a.source, rig, buttons) for a, rig in zip(by_seat, rigs, strict=True)
+        ]
+        chatter = ChatterWatch(control, switches, buttons) if any(switches) else None
         adapter = Seats(by_seat) if len(by_seat) > 1 else by_seat[0]
         return EpisodeRunner(adapter, plan.context, control, gate, chatter)
 
