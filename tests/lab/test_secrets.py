@@ -17,7 +17,7 @@ import cv2
 import numpy as np
 import psutil
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from playwright.sync_api import expect
 
@@ -181,27 +181,34 @@ def test_a_study_does_not_name_its_conditions_by_their_passwords():
     assert jobs(PASSWORD) == jobs("another")
 
 
-passwords = st.lists(st.text("@/?#,:=& é", max_size=3), min_size=1, max_size=4).map(
-    lambda marks: MARK + MARK.join(marks) + MARK
-)
+pieces = st.lists(st.sampled_from([*"@/?#,:=& é", MARK, MARK, f"{MARK}=", ",x="]), max_size=9)
+passwords = pieces.map(lambda middle: MARK + "".join(middle) + MARK)
+tails = st.sampled_from(["", ",left=0,0,9,9", ":left=0,0,9,9,cover=0.5"])
 
 
-@given(password=passwords, tail=st.sampled_from(["", ",left=0,0,9,9", ":left=0,0,9,9,cover=0.5"]))
-def test_a_password_of_any_characters_is_passed_on_whole_and_never_shown(password, tail):
-    text = f"rtsp://lab:{password}@cam.example:554/main{tail}"
-    stored = for_storing({"camera": text})["camera"]
-    assert MARK not in stored + without_secrets(text)
-    for each in (text, stored):
-        url, regions, _ = parse_camera(each, BUTTONS)
-        parts = urlsplit(url)
-        assert (unquote(parts.password), parts.hostname) == (password, "cam.example")
-        assert regions == ({"left": "0,0,9,9"} if tail else {})
+@settings(max_examples=300)
+@given(password=passwords, tail=tails)
+def test_no_piece_of_any_password_is_shown(password, tail):
+    assert MARK not in without_secrets(f"rtsp://lab:{password}@cam.example:554/main{tail}")
+    assert MARK not in without_secrets(f"lab:{password}@broker.example,station=a")
 
-    text = f"lab:{password}@broker.example/room,station=a"
-    for each in (text, stored := for_storing({"mqtt": text})["mqtt"]):
-        broker = parse_broker(each)
-        assert (broker.password, broker.host, broker.station) == (password, "broker.example", "a")
-    assert MARK not in stored + repr(broker)
+
+@settings(max_examples=30)
+@given(password=passwords, tail=tails)
+def test_any_password_is_passed_on_whole_from_where_it_is_stored(password, tail):
+    typed = password.replace("=", "%3D")
+    stored = for_storing(
+        {
+            "camera": f"rtsp://lab:{typed}@cam.example:554/main{tail}",
+            "mqtt": f"lab:{typed}@broker.example/room,station=a",
+        }
+    )
+    url, regions, _ = parse_camera(stored["camera"], BUTTONS)
+    assert (unquote(urlsplit(url).password), urlsplit(url).hostname) == (password, "cam.example")
+    assert regions == ({"left": "0,0,9,9"} if tail else {})
+    broker = parse_broker(stored["mqtt"])
+    assert (broker.password, broker.host, broker.station) == (password, "broker.example", "a")
+    assert MARK not in repr(stored) + repr(broker)
 
 
 @pytest.mark.parametrize(

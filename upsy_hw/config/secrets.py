@@ -33,7 +33,8 @@ _HOST = r"(?:[\w.-]+|\[[\w:.%]+\])(?::\d+)?"
 _NETWORK = re.compile(r"(?s).*://|(?![A-Za-z]:[\\/])[^/\\]*:.*@|.*\?.*=")
 _PLAIN_WORDS = re.compile(r"(?!.*[^\W_]{16})[\w./ @-]*")
 """Some cameras take a token in place of a path or a user, so a longer word is not plain."""
-_AT_IN_QUERY = re.compile(rf"(?:[^/?#]*@)?{_HOST}[/?][^@]*=.*@", re.DOTALL)
+_AT_IN_QUERY = re.compile(rf"(?:[^/?#]*@)?{_HOST}(?:[/?][^@,:]*)?[/?&]\w+=.*@", re.DOTALL)
+"""An `@` in a query's value. It could be a password's too, so none of such an address is shown."""
 _BEFORE_A_FILE = re.compile(rf"(?:.*?@)??{_HOST}(?:/[\w./ -]*)?(?=,\s*(?:ca|cert|key|station)\s*=)")
 _SETTING = re.compile(r"[,:]\s*[\w-]+\s*=")
 _NUMERIC_SETTINGS = re.compile(r"(?:,\s*[\w-]+\s*=[\d. ]+(?:,[\d. ]+)*)+$")
