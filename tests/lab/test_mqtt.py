@@ -3,6 +3,7 @@
 import json
 import signal
 import socket
+import ssl
 import subprocess
 import time
 from pathlib import Path
@@ -123,7 +124,14 @@ def test_a_session_that_is_stuck_is_not_reported_as_running(mosquitto, monkeypat
     assert run(mosquitto.address, Stuck(), items=1).end.ended == "items"
 
 
+def as_python_3_13(make=ssl.create_default_context, **options):
+    context = make(**options)
+    context.verify_flags |= ssl.VERIFY_X509_STRICT
+    return context
+
+
 def test_credentials_and_tls(mosquitto, monkeypatch, caplog):
+    monkeypatch.setattr(ssl, "create_default_context", as_python_3_13)
     cert, key, passwords = (mosquitto.folder / name for name in ("cert", "key", "passwords"))
     ca, ca_key = mosquitto.folder / "ca", mosquitto.folder / "ca-key"
     # As guides for Mosquitto make it, the authority states no key usage. Python 3.13 minds that.
