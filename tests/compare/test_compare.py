@@ -259,7 +259,7 @@ def test_the_library_gives_what_the_command_does():
 
     shown = result._repr_html_()
     assert "&lt;i&gt;fine" in shown and "<i>" not in shown
-    assert 0 < shown.index("Own Weber w") < shown.index("Weber w, pooled")
+    assert 0 < shown.index("Median") < shown.index("Pooled w")
 
 
 def test_a_fixed_habit_gets_no_verdict():

@@ -238,3 +238,21 @@ def test_subjects_own_fits_are_those_of_each_alone(lapses):
     assert "pooled over 7 subjects" in summarise(sessions)["estimates"]["weber"]["method"]
     assert "pooled" not in alone[1]["method"]
     assert own_fits(Items.of(sessions[1:2]), lapses=lapses) is None
+
+
+def test_short_sessions_do_not_raise_the_median_of_own_fits():
+    """With 16 items many are not told from chance, though their w is like the others'."""
+    task = Number(ties=False, m=9, n=9)
+    sessions = [sit(task, Subject(0.3), "fixed", 16, n, f"s{n}") for n in range(300)]
+    found = own_fits(Items.of(sessions), lapses=False)
+    assert found["at_chance"] > 30
+    assert found["median"] == pytest.approx(0.3, rel=0.15)
+    assert found["quartiles"][1] < 0.6
+
+
+def test_output_leads_with_the_subjects_own_fits():
+    for n, w in enumerate((0.15, 0.3, 0.6)):
+        upsy_hw.run("number", f"weber:w={w}", items=300, seed=n, out=f"all/{n}")
+    text = repr(upsy_hw.measure("all"))
+    assert 0 < text.index("3 subjects' own Weber fractions") < text.index("Weber w, pooled")
+    assert "pooled" not in repr(upsy_hw.measure("all/0"))

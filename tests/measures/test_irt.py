@@ -123,7 +123,9 @@ def test_abilities_and_information_follow_their_definitions():
     assert perfect["theta"] == pytest.approx(mean, abs=1e-4)
     assert perfect["se"] == pytest.approx(np.sqrt(moment(2) / moment(0) - mean**2), abs=1e-4)
     chance = 1 / (1 + np.exp(a * b))
-    at_zero = {"theta": 0, "information": np.sum(a**2 * chance * (1 - chance))}
+    at_zero = {"theta": 0} | dict.fromkeys(
+        ("information", "as_taken"), a**2 @ (chance * (1 - chance))
+    )
     assert result["information"][16] == pytest.approx(at_zero)
 
 
@@ -265,3 +267,24 @@ def test_the_page_says_what_its_tables_show():
     assert "<td>absent</td><td>–</td>" in page
     # The page's foot says that brackets are 95% intervals, so no standard error may be in one.
     assert f"{fitted[0]['b']:.3f} ± {fitted[0]['b_se']:.3f}" in page
+
+
+def test_more_right_answers_never_mean_less_ability():
+    """Where subjects hardly differ, the search may cross to the mirror image of the fit."""
+    for seed in range(20):
+        random = np.random.default_rng(seed)
+        right = random.binomial(5, 0.8 + random.normal(0, 0.03, (20, 1)), (20, 12)).astype(float)
+        fit = irt.calibrate(right, 5 - right, np.ones(20), "1pl")
+        assert fit.a[0] > 0
+        assert fit.theta[right.sum(axis=1).argmax()] >= fit.theta[right.sum(axis=1).argmin()] - 1e-6
+
+
+def test_the_drawn_errors_are_those_of_the_table_where_items_recur():
+    task = Number(m=3, n=3, draw="counts")
+    precisions = np.geomspace(0.3, 1.5, 30)
+    sessions = [sit(task, Subject(w), "fixed", 200, n, f"s{n}") for n, w in enumerate(precisions)]
+    result = analyse(ResponseMatrix.of(sessions), "1pl")
+    theta, information = np.array([(i["theta"], i["as_taken"]) for i in result["information"]]).T
+    for each in result["abilities"]:
+        drawn = (1 + np.interp(each["theta"], theta, information)) ** -0.5
+        assert each["se"] == pytest.approx(drawn, rel=0.15)

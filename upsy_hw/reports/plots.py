@@ -8,7 +8,7 @@ from matplotlib.ticker import MaxNLocator
 from upsy_hw.measures.behaviour import latencies_s
 from upsy_hw.reports import drawing
 from upsy_hw.reports.drawing import GREY, Plot
-from upsy_hw.reports.glossary import TERMS
+from upsy_hw.reports.glossary import terms
 from upsy_hw.reports.series import Series
 
 MAX_TRACKED = 1000
@@ -26,7 +26,7 @@ def estimates(
     for axes, name in zip(panels, names, strict=True):
         drawing.forest(axes, {one.label: one.summary["estimates"].get(name) for one in series})
         drawing.zero_line(axes, upright=True)
-        axes.set_xlabel(TERMS[name].label)
+        axes.set_xlabel(terms(one.summary for one in series)[name].label)
     return drawing.finish(panels[0], stem, title, meaning)
 
 

@@ -95,7 +95,7 @@ class Comparison:
         items = group.measured
         found = {
             "name": group.name,
-            "subjects": len(items.names),
+            "subjects": group.subjects,
             "sessions": len(group.sessions),
             "items": len(group.counted),
             "unanswered": group.unanswered,

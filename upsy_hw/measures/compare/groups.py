@@ -80,6 +80,15 @@ class Group:
     rule: Rule
 
     @property
+    def subjects(self) -> int:
+        return len(self.measured.names)
+
+    @property
+    def is_weighted(self) -> bool:
+        """Whether a procedure chose its items for it."""
+        return bool((self.counted.weight != 1).any())
+
+    @property
     def is_timed(self) -> bool:
         return self.measured.task.timed
 

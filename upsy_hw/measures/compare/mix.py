@@ -105,7 +105,7 @@ def choose_mix(groups: Sequence[Group]) -> Mix:
     """
     sessions = [session for group in groups for session in group.sessions]
     settings = sessions[0].manifest.task.settings
-    is_weighted = any((group.counted.weight != 1).any() for group in groups)
+    is_weighted = any(group.is_weighted for group in groups)
     is_whole = all(len(group.counted) == len(group.shown) for group in groups)
     is_one_class = all(_is_drawn(s) and s.manifest.task.settings == settings for s in sessions)
     return "class" if is_weighted and is_whole and is_one_class else "shared"

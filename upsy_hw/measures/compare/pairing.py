@@ -60,7 +60,7 @@ def pair_up(first: Group, second: Group, *, by_name: bool = False) -> Pairs | No
     if len(yoked) > len(pairs):
         basis = "yoke"
     pairs |= yoked
-    smaller = min(len(group.measured.names) for group in (first, second))
+    smaller = min(group.subjects for group in (first, second))
     if 2 * len(pairs) < smaller or (len(pairs) == 1 and smaller > 1):
         return None
     numbers = {name: number for number, name in enumerate(first.shown.names)}

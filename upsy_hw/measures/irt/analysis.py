@@ -47,8 +47,6 @@ def analyse(
     if task and task.traits.ordered:
         h = Scale.of(task).direction * np.array([item["difficulty"] for item in items])[varied]
         findings.attempt("theory", lambda: _theory_against_fit(h, fit))
-    theta = np.linspace(-4, 4, 33)
-    total = irt.information(theta, fit.a, fit.b, fit.c).sum(axis=1)
     return {
         "format": irt.BANK_VERSION,
         "model": model,
@@ -61,10 +59,7 @@ def analyse(
         "bic": float(np.log(subjects)) * fit.parameters - 2 * fit.log_likelihood,
         "converged": fit.converged,
         "abilities": _abilities(matrix, fit, answered),
-        "information": [
-            {"theta": at, "information": amount}
-            for at, amount in zip(theta.tolist(), total.tolist(), strict=True)
-        ],
+        "information": _information(fit, (rights + wrongs)[varied] / subjects),
         "theory": findings.estimates.get("theory"),
         "reliability": _reliability(matrix),
         "adaptive": replay_adaptively(usable, fit, target_error) if target_error else None,
@@ -81,6 +76,14 @@ def _abilities(
         {"subject": name, "theta": _or_none(value), "se": _or_none(se), "count": int(count)}
         for name, value, se, count in zip(matrix.subjects, theta, error, matrix.counts, strict=True)
     ]
+
+
+def _information(fit: irt.Calibration, answers_each: Floats) -> list[dict[str, float]]:
+    """Of every item once, and of each as often as the average subject answered it."""
+    theta = np.linspace(-4, 4, 33)
+    each = irt.information(theta, fit.a, fit.b, fit.c)
+    rows = np.column_stack([theta, each.sum(axis=1), each @ answers_each]).tolist()
+    return [dict(zip(("theta", "information", "as_taken"), row, strict=True)) for row in rows]
 
 
 def _or_none(value: float) -> float | None:

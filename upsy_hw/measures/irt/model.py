@@ -124,6 +124,8 @@ def calibrate(
         fits = (_maximise(marginal, each, follows, free, given) for each in starts)
         best = max(fits, key=lambda fit: fit[1])
     values, log_likelihood, converged = best
+    # With every slope and θ negated the fit is as good, but the abler would have the lower θ.
+    values[0] *= -1 if given @ values[0] < 0 else 1
 
     belief, _ = marginal.posterior(values)
     theta = belief @ marginal.theta

@@ -27,8 +27,8 @@ def own_fits(items: Items, *, lapses: bool) -> dict[str, Any] | None:
     """None unless several subjects answered items with unequal amounts.
 
     Subjects with no w of their own still count in the median and quartiles, as leaving them out
-    would bias those: one with no error ranks first, and one at chance last. A quantile that falls
-    on either is null.
+    would bias those. Each ranks by its likeliest w, since one that is not told from chance may
+    only have had few items. A quantile is null if it falls on a w of 0, or on one with no bound.
     """
     items = items.where(items.answered & (items.contrast > 0))
     present = np.flatnonzero(np.bincount(items.subject))
@@ -44,9 +44,12 @@ def own_fits(items: Items, *, lapses: bool) -> dict[str, Any] | None:
     w, peak, exact = (_with_lapses if lapses else _without_lapses)(contrast, right, wrong)
     given = (right + wrong).sum(axis=1)
     at_chance = peak - profile_margin(given, items.design.alpha) <= given * np.log(0.5)
-    flawless = ~at_chance & (exact > peak - 1e-6)
+    is_exact = exact > peak - 1e-6
+    flawless = ~at_chance & is_exact
     fitted = ~at_chance & ~flawless
-    ranked = np.r_[[np.nan] * flawless.sum(), np.sort(w[fitted]), [np.nan] * at_chance.sum()]
+    is_unbounded = (w > W_RANGE[1] / 2) | (peak < given * np.log(0.5) + 1e-6)
+    ranked = np.sort(np.where(is_unbounded, np.inf, np.where(is_exact, 0, w)))
+    ranked[(ranked == 0) | (ranked == np.inf)] = np.nan
     return {
         "median": _quantile(ranked, 0.5),
         "quartiles": [_quantile(ranked, 0.25), _quantile(ranked, 0.75)],

@@ -117,7 +117,7 @@ def _unanswered(groups: Sequence[Group]) -> Cautions:
 
 
 def _single_subjects(groups: Sequence[Group]) -> Cautions:
-    if names := [group.name for group in groups if len(group.measured.names) == 1]:
+    if names := [group.name for group in groups if group.subjects == 1]:
         text = (
             f"There is a single subject in {', '.join(names)}. Its error comes from its items, "
             "so the result holds for that individual and not for others of its kind."

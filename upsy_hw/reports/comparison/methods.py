@@ -19,14 +19,14 @@ _MIXES = {
 def methods(groups: Sequence[Group], summary: Json) -> str:
     differences = [found for found in summary["differences"] if found["score"]]
     sentences = [*map(_how_tested, groups), RULES[summary["unanswered"]]]
-    if any((group.counted.weight != 1).any() for group in groups):
+    if any(group.is_weighted for group in groups):
         sentences.append(
             "An adaptively chosen item was weighted by its probability in the class over its "
             "probability under the procedure."
         )
     if differences:
         sentences += _how_compared(differences)
-    if any(len(group.measured.names) == 1 for group in groups):
+    if any(group.subjects == 1 for group in groups):
         sentences.append("For a group of one subject, items took the place of subjects as units.")
     if len(differences) > 1:
         sentences.append(
@@ -62,7 +62,7 @@ def _how_compared(differences: Sequence[Json]) -> Iterator[str]:
 
 def _how_tested(group: Group) -> str:
     sizes = (
-        count_text(len(group.measured.names), "subject"),
+        count_text(group.subjects, "subject"),
         count_text(len(group.sessions), "session"),
         count_text(len(group.shown), "item"),
     )

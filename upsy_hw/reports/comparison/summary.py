@@ -59,7 +59,7 @@ def _kept_apart(comparison: Comparison) -> Iterator[str]:
 
 def _scores(comparison: Comparison) -> Iterator[str]:
     groups = comparison.groups
-    if names := [group.name for group in groups if (group.counted.weight != 1).any()]:
+    if names := [group.name for group in groups if group.is_weighted]:
         yield (
             f"The items of {', '.join(names)} were chosen adaptively, and count by their weights."
         )
@@ -79,20 +79,23 @@ def _pairing(comparison: Comparison) -> Iterator[str]:
         combinations(comparison.groups, 2), comparison.figures["differences"], strict=True
     ):
         if found["score"]:
-            how = _how_paired(found, comparison.choices.paired, count_namesakes(*two))
+            how = _how_paired(*two, found, comparison.choices.paired)
             ways[how].append(f"{found['first']} and {found['second']}")
     for (way, advice), names in ways.items():
         which = f": {'; '.join(names)}" if len(ways) > 1 else ""
         yield f"{way}{which}. {advice}".strip()
 
 
-def _how_paired(found: Json, asked: bool | None, namesakes: int) -> tuple[str, str]:
+def _how_paired(first: Group, second: Group, found: Json, asked: bool | None) -> tuple[str, str]:
     if found["paired"]:
-        return _PAIRED_BY[found["paired_by"]], "Subjects with no pair are left out."
+        is_whole = found["sides"][0]["subjects"] == max(first.subjects, second.subjects)
+        return _PAIRED_BY[
+            found["paired_by"]
+        ], "" if is_whole else "Those with no pair are left out."
     independent = "Compared as independent groups"
     if asked:
         return independent, "Too few names are in both for --paired: half of the smaller must be."
-    if asked is None and namesakes:
+    if asked is None and count_namesakes(first, second):
         return independent, "If a name that is in both is one individual, give --paired."
     return independent, ""
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from operator import itemgetter
 from typing import Any
 
-from upsy_hw.measures.estimate import estimate_text
+from upsy_hw.measures.estimate import estimate_text, number_text
 from upsy_hw.reports import glossary
 from upsy_hw.reports.display import Block, Table
 
@@ -24,16 +24,25 @@ def as_blocks(summary: Json) -> list[Block]:
     def text(cell: Any) -> str:
         if isinstance(cell, str | int):
             return str(cell).replace(" − ", "\n− ")
+        if isinstance(cell, float):
+            return number_text(cell)
         return estimate_text(cell).replace(" [", "\n[")
 
     def table(cells: Cells, title: str) -> Table:
         return Table(cells[0], [list(map(text, row)) for row in cells[1]], title)
 
+    tables = {
+        f"Groups on {summary['task']}": groups_table(summary),
+        "Weber fractions: the subjects' own, and one fit that pools them": webers_table(summary),
+        "Differences": differences_table(summary),
+    }
     return [
-        table(groups_table(summary), f"Groups on {summary['task']}"),
-        " ",
-        table(differences_table(summary), "Differences"),
-        " ",
+        *(
+            block
+            for title, cells in tables.items()
+            if cells
+            for block in (table(cells, title), " ")
+        ),
         *interface_costs(summary),
         *summary["notes"],
         *(f"Warning: {warning['text']}" for warning in summary["warnings"]),
@@ -50,11 +59,32 @@ def groups_table(summary: Json) -> Cells:
         "Unanswered": itemgetter("unanswered"),
         "Score Ψ": itemgetter("own_score"),
         "Score, shared": lambda group: group["score"] if summary["mix"] == "shared" else None,
-        glossary.OWN_WEBERS: lambda group: glossary.own_webers_cell(group) if is_pooled else None,
-        glossary.terms(groups)["weber"].label: itemgetter("weber"),
+        "Weber w": lambda group: None if is_pooled else group["weber"],
         "Mean latency (s)": itemgetter("latency_s"),
     }
     return _without_empty({title: list(map(cell, groups)) for title, cell in columns.items()})
+
+
+def webers_table(summary: Json) -> Cells | None:
+    """None unless a group has several subjects. The range is of those that have a w."""
+    if not any(group["weber_by_subject"] for group in summary["groups"]):
+        return None
+
+    def span(ends: list[float] | None) -> str | None:
+        return " to ".join(map(number_text, ends)) if ends and None not in ends else None
+
+    own = [group["weber_by_subject"] or {} for group in summary["groups"]]
+    return _without_empty(
+        {
+            "Group": [group["name"] for group in summary["groups"]],
+            "Median": [fits.get("median") for fits in own],
+            "Middle half": [span(fits.get("quartiles")) for fits in own],
+            "Range": [span(fits.get("range")) for fits in own],
+            "Too near chance": [fits.get("at_chance") or None for fits in own],
+            "Too nearly perfect": [fits.get("no_error") or None for fits in own],
+            "Pooled w": [group["weber"] for group in summary["groups"]],
+        }
+    )
 
 
 def differences_table(summary: Json) -> Cells:

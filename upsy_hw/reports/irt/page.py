@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from upsy_hw.measures.estimate import Floats
 from upsy_hw.measures.intervals import z_quantile
 from upsy_hw.measures.irt import model as irt
 from upsy_hw.model.record import TaskInfo
@@ -26,7 +27,7 @@ def write_irt_report(
 ) -> None:
     items = [item for item in result["items"] if item["a"] is not None]
     with drawing.house_style():
-        figures = [_item_curves(items), _information(items), _abilities(result["abilities"])]
+        figures = [_item_curves(items), _information(result), _abilities(result["abilities"])]
         if task and result["theory"]:
             figures.append(_theory(items, task))
     if out:
@@ -61,20 +62,30 @@ def _item_curves(items: Fitted) -> Plot:
     return drawing.finish(panels[0], "items", "Item curves", meaning)
 
 
-def _information(items: Fitted) -> Plot:
-    total = irt.information(THETA, *_parameters(items)).sum(axis=1)
+def _information(result: dict[str, Any]) -> Plot:
+    theta, total = np.array([(at["theta"], at["as_taken"]) for at in result["information"]]).T
     amount, error = drawing.new_figure(2.6).subplots(1, 2)
-    amount.plot(THETA, total, color=COLOURS[0])
+    amount.plot(theta, total, color=COLOURS[0])
     amount.set(xlabel="Ability θ", ylabel="Information of the test", ylim=(0, None))
-    error.plot(THETA, 1 / np.sqrt(total + 1), color=COLOURS[1])
+    error.plot(theta, 1 / np.sqrt(total + 1), color=COLOURS[1])
+    own = _ranked(result["abilities"])
+    error.plot(*own[:: 1 + len(own) // MAX_DOTS, :2].T, ".", color=GREY, zorder=1)
     error.set(xlabel="Ability θ", ylabel="Standard error of θ", ylim=(0, 1.02))
-    meaning = "The test measures best at the abilities where its information peaks."
+    meaning = (
+        "The test measures best where its information peaks. The lines count each item as often "
+        "as the average subject answered it, and each dot is a subject's own error."
+    )
     return drawing.finish(amount, "information", "Test information", meaning)
 
 
+def _ranked(abilities: Fitted) -> Floats:
+    """A row of θ, its error and the number of subjects, by rising θ."""
+    known = (each for each in abilities if each["count"] and each["theta"] is not None)
+    return np.array(sorted((each["theta"], each["se"], each["count"]) for each in known))
+
+
 def _abilities(abilities: Fitted) -> Plot:
-    rows = [(each["theta"], each["se"], each["count"]) for each in abilities if each["count"]]
-    theta, error, count = np.array(sorted(row for row in rows if row[0] is not None)).T
+    theta, error, count = _ranked(abilities).T
     share, step = (np.cumsum(count) - count / 2) / count.sum(), 1 + len(theta) // MAX_DOTS
     theta, share, half = theta[::step], share[::step], z_quantile() * error[::step]
     axes = drawing.new_axes(2.6)
