@@ -163,6 +163,7 @@ def test_no_token_another_origin_or_the_subjects_token_changes_nothing(start):
         ("POST", f"/sessions/{key}/dismiss", None),
         ("POST", f"/sessions/{key}/end", None),
         ("POST", "/subjects/rex/start", {}),
+        ("POST", "/subjects/rex/cancel", None),
         ("POST", "/subjects/rex/weigh", {"weight": "400"}),
     ]
     views = [("GET", "/", None), ("WS", "/ws", None)]

@@ -151,7 +151,7 @@ def test_credentials_and_tls(mosquitto, monkeypatch, caplog):
 
     assert run(f"mqtts://lab:wrong@{mosquitto.address},ca={ca}").end.ended == "items"
     assert run(f"mqtts://lab:s3cret@{mosquitto.address}").end.ended == "items"
-    wait_until(lambda: "authorized" in caplog.text and "CERTIFICATE_VERIFY_FAILED" in caplog.text)
+    wait_until(lambda: "authorized" in caplog.text and "verify failed" in caplog.text)
     assert not listener.messages
 
     monkeypatch.setenv("UPSY_MQTT_PASSWORD", "s3cret")

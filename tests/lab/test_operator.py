@@ -176,6 +176,19 @@ def test_a_frozen_session_is_ended_from_the_page(start, board, page, how):
     assert len(logged("s", SessionEnded)) == (how == "suspended")
 
 
+def test_a_start_that_hangs_can_be_cancelled(start, page):
+    Path("slow.py").write_text("import time\ntime.sleep(200)")
+    add_subject("rex", {"session": {"task": "number", "agent": "slow.py:Agent"}})
+    dashboard = start("watch")
+    page.goto(dashboard.address)
+    page.on("dialog", lambda dialog: dialog.accept())
+    button(page, "Start").click()
+    (launched,) = wait_until(psutil.Process(dashboard.pid).children)
+    button(page, "Cancel").click()
+    expect(button(page, "Start")).to_be_enabled()
+    assert not launched.is_running()
+
+
 def test_a_dead_sessions_number_in_other_hands_is_left_alone(start, page):
     with subprocess.Popen([sys.executable, "-c", "input()"], stdin=subprocess.PIPE) as other:
         session = start("run", "number", "--via", "browser")

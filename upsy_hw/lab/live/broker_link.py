@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import re
 import socket
 import time
 from collections import deque
@@ -93,7 +94,7 @@ class BrokerLink:
                 async with self._client(will) as client:
                     return await self._converse(client)
             except aiomqtt.MqttError as error:
-                self.problem = str(error)
+                self.problem = re.sub(r"^\[.*?\] ", "", str(error)).rstrip(".")  # Less its code.
             if self._closing:
                 return None
             await asyncio.sleep(RETRY_S)

@@ -81,7 +81,7 @@ class Reporter(Supervisor):
             yield alert_cleared(time_ns, text, about="broker")
 
     def _describe(self, problem: str) -> str:
-        return f"The broker {self._host} is out of reach ({problem}). Check it, and --mqtt."
+        return f"The broker {self._host} cannot be used: {problem}. Check it, and --mqtt."
 
     def _tell(self, remark: Remark) -> None:
         self._link.post("alert", self._encode(msgspec.structs.asdict(remark)))

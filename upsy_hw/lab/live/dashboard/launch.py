@@ -2,18 +2,23 @@
 
 import subprocess
 import sys
+import time
 from contextlib import suppress
 from tempfile import TemporaryFile
 
 import msgspec
+import psutil
 
 from upsy_hw.config.options import Options
 from upsy_hw.config.secrets import private_folder
 from upsy_hw.config.settings import configure
+from upsy_hw.lab.live.dashboard.process import end_process
 from upsy_hw.lab.subjects.history import History
 from upsy_hw.lab.subjects.next_session import usual_session
 from upsy_hw.lab.subjects.profile import Subject
 from upsy_hw.model.errors import InputError
+
+SLOW_START_S = 10.0
 
 
 class Launch:
@@ -27,6 +32,8 @@ class Launch:
             )
         asked = usual | {"subject": subject.name, "no_limits": False}
         options = configure(Options, asked, f"{subject.name}'s session")
+        self.progressed_s = time.monotonic()
+        """When it was started, or its session was last seen."""
         self._failure: str | None = None
         self._log = private_folder("starts") / f"{subject.folder.name}.txt"
         # Not a pipe, which would break when the dashboard is closed.
@@ -48,6 +55,16 @@ class Launch:
     @property
     def is_running(self) -> bool:
         return self._process.poll() is None
+
+    @property
+    def is_stuck(self) -> bool:
+        """Before or after its session, which has a card of its own to be ended from."""
+        return self.is_running and time.monotonic() - self.progressed_s > SLOW_START_S
+
+    async def cancel(self) -> None:
+        if self.is_stuck:  # A child keeps its number until its parent has seen it end.
+            self._failure = "It was cancelled."
+            await end_process(psutil.Process(self._process.pid), lambda: self.is_running)
 
     @property
     def failure(self) -> str:

@@ -27,18 +27,22 @@ def process_of(notice: Notice) -> psutil.Process | None:
 
 
 async def end_session(notice: Notice) -> None:
+    """A program that outlives its session, such as a notebook, is left to go on."""
+    if process := process_of(notice):
+        await end_process(process, lambda: process_of(notice) is not None)
+
+
+async def end_process(process: psutil.Process, is_at_work: Callable[[], bool]) -> None:
     """In good order if it can still be done, or else by force.
 
     psutil checks before each signal that a number is still the same process's.
     """
-    if not (process := process_of(notice)):
-        return
     adapters = []
     with suppress(psutil.NoSuchProcess):
         adapters = [child for child in process.children() if _is_adapter(child)]
         process.terminate()
         process.resume()  # One that Ctrl-Z suspended would not hear.
-        if await _persists(lambda: process_of(notice) is not None, SESSION_GRACE_S):
+        if await _persists(is_at_work, SESSION_GRACE_S):
             process.kill()
     # An adapter puts its outputs off and leaves when its session does, unless it is frozen too.
     if await _persists(lambda: any(map(_is_adapter, adapters)), ADAPTER_GRACE_S):

@@ -58,6 +58,7 @@ class Dashboard:
             web.post("/sessions/{id}/end", _control(self._end)),
             web.post("/sessions/{id}/dismiss", _control(self._dismiss)),
             web.post("/subjects/{name}/start", _control(self._start)),
+            web.post("/subjects/{name}/cancel", _control(self._cancel)),
             web.post("/subjects/{name}/weigh", _control(self._weigh)),
         ]
         await self._read_subjects()
@@ -65,9 +66,15 @@ class Dashboard:
         async with serve(routes, folders, host=host, port=port, token=new_token()) as address:
             announce(address)
             await asyncio.gather(
-                _every(REFRESH_S, self._sessions.refresh),
+                _every(REFRESH_S, self._read_sessions),
                 _every(SUBJECTS_REFRESH_S, self._read_subjects),
             )
+
+    async def _read_sessions(self) -> None:
+        self._sessions.refresh()
+        for name, launch in self._launches.items():
+            if self._sessions.is_busy(name):
+                launch.progressed_s = time.monotonic()
 
     async def _read_subjects(self) -> None:
         self._subjects = await asyncio.to_thread(lambda: list(map(_glance, subject_names())))
@@ -93,6 +100,7 @@ class Dashboard:
         return {
             "busy": self._sessions.is_busy(name),
             "running": bool(launch and launch.is_running),
+            "stuck": bool(launch and launch.is_stuck),
             "failure": launch and launch.failure,
         }
 
@@ -120,6 +128,10 @@ class Dashboard:
             record_weight(subject, form.weight, confirmed=form.confirmed)
         self._launches[subject.name] = Launch(subject)
         await self._read_subjects()
+
+    async def _cancel(self, request: web.Request) -> None:
+        if launch := self._launches.get(request.match_info["name"]):
+            await launch.cancel()
 
     async def _weigh(self, request: web.Request) -> None:
         form = msgspec.json.decode(await request.read(), type=SubjectForm)

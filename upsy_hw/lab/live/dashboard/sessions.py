@@ -87,7 +87,7 @@ class LiveSessions:
             return session
         raise InputError("That session is gone.")
 
-    async def refresh(self) -> None:
+    def refresh(self) -> None:
         paths = {path.stem: path for path in notices_folder().glob("*.json")}
         for key in self._sessions.keys() - paths.keys():
             del self._sessions[key]

@@ -2,6 +2,7 @@
 
 const RECONNECT_MS = 1000;
 const SILENCE_MS = 2000;
+const DEAD_MS = 10000;
 const ANSWER_WAIT_MS = 15000;
 const CONFLICT = 409;
 
@@ -25,6 +26,8 @@ export function follow(onView, onLost) {
   }
   connect();
   setInterval(() => onLost(!inContact()), SILENCE_MS / 4);
+  // After a change of network, the browser itself would take minutes to give a socket up.
+  setInterval(() => silentMs() > DEAD_MS && socket.close(), DEAD_MS);
 }
 
 // A request carries the server's time of the tap, so that one which is held up can be refused.

@@ -186,6 +186,8 @@ class SubjectCard extends Card {
       if (await this.ask("form", route, { weight: form.weight.value })) form.reset();
     };
     this.button("start").addEventListener("click", () => send("start"));
+    this.button("cancel").onclick = () =>
+      confirm(`The program for ${name} is taking long. End it?`) && this.ask("cancel", "cancel");
     form.onsubmit = (event) => {
       event.preventDefault();
       send("weigh");
@@ -208,6 +210,8 @@ class SubjectCard extends Card {
       failure: [this.refusal, failure, ...warnings].filter(Boolean).join("\n"),
     });
     const start = this.button("start");
+    start.hidden = subject.stuck;
+    Object.assign(this.button("cancel"), { hidden: !subject.stuck, disabled: this.asking.has("cancel") });
     this.button("weigh").disabled = this.asking.has("form");
     start.disabled = Boolean(subject.busy || subject.running || !next.task || this.asking.has("form"));
     const label = subject.busy ? "In session" : subject.running ? "Starting" : "Start";
