@@ -1,7 +1,10 @@
 """What every benchmark shares. A benchmark is a module here with `measure()`, yielding Figures."""
 
 import json
+import os
 import subprocess
+import sys
+import time
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -16,6 +19,16 @@ class Figure:
     peer: str = ""
     target: str = ""
     met: bool | None = None
+
+
+def run_upsy(folder: Path, line: str) -> tuple[float, float]:
+    """Seconds and peak gigabytes of one command, its start included."""
+    start = time.perf_counter()
+    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    child = subprocess.Popen([sys.executable, "-m", "upsy_hw", *line.split()], cwd=folder, **quiet)
+    _, child.returncode, usage = os.wait4(child.pid, 0)
+    assert child.returncode == 0, f"upsy {line} failed"
+    return time.perf_counter() - start, usage.ru_maxrss * 1024 / 1e9
 
 
 def run_peer(script: str, *arguments: object) -> Any:

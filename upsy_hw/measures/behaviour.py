@@ -3,10 +3,11 @@
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.special import bdtr
 
 from upsy_hw.measures.ability.score import subjects_mean
-from upsy_hw.measures.estimate import Estimate, Floats, Mask, UnsupportedError
+from upsy_hw.measures.estimate import Estimate, Floats, UnsupportedError
 from upsy_hw.measures.intervals import ALPHA, median
 from upsy_hw.measures.items import Items
 
@@ -80,19 +81,22 @@ def is_choice_of_side(items: Items) -> bool:
 
 def side_bias(items: Items) -> Estimate:
     """The share of choices to the right, less the share of items that rewarded the right."""
-    return _excess(items, np.ones(len(items)), items.side != 0)
+    return _excess(items, np.ones(len(items), np.int8))
 
 
 def perseveration(items: Items) -> Estimate:
     """The share of choices that repeat the last, less the share of items that rewarded that."""
-    previous = np.r_[0, items.side[:-1] * (np.diff(items.session) == 0)]
-    return _excess(items, previous, (items.side != 0) & (previous != 0))
+    previous = np.zeros(len(items), np.int8)
+    previous[1:] = items.side[:-1] * (np.diff(items.session) == 0)
+    return _excess(items, previous)
 
 
-def _excess(items: Items, side: Floats, counted: Mask) -> Estimate:
-    if not counted.any():
+def _excess(items: Items, side: NDArray[np.int8]) -> Estimate:
+    """Of the choices of `side`, which is −1 or 1, or 0 for an item that is passed over."""
+    chosen = items.side.astype(np.int8)
+    if not (counted := (chosen != 0) & (side != 0)).any():
         raise UnsupportedError("no two items in a row were answered")
-    rewarded = items.side * np.subtract(items.correct, items.wrong, dtype=np.int8)
-    excess = (side * (items.side - rewarded) / 2)[counted]
+    rewarded = chosen * np.subtract(items.correct, items.wrong, dtype=np.int8)
+    excess = (side * (chosen - rewarded))[counted] / 2
     design = items.design._replace(averages=False)
     return subjects_mean(excess, items.subject[counted], (-1, 1), design)

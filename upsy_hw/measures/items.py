@@ -10,7 +10,7 @@ from msgspec import structs
 from upsy_hw.measures.estimate import Bounds, Floats
 from upsy_hw.measures.intervals import Design
 from upsy_hw.model.record import TaskInfo
-from upsy_hw.records.items import ItemTable, column
+from upsy_hw.records.items import ItemTable
 from upsy_hw.records.session import Session
 
 
@@ -39,7 +39,7 @@ class Items(ItemTable):
     def bounds(self) -> Bounds:
         return self.task.score_range
 
-    @column
+    @property
     def contrast(self) -> Floats:
         """|n1 − n2| / √(n1² + n2²), for items that compare two magnitudes; otherwise NaN."""
         smaller, larger = self.magnitude_sets.T

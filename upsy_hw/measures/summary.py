@@ -79,7 +79,7 @@ def _of_any(given: Sequence[Session], analysis: Analysis) -> Summary:
     of_curve: Summary = {"curve": []}
     notes = pooling.why_apart(given)
     if pooling.share_a_curve(given):
-        _, of_curve, notes = _measure_curve(rows.where(rows.counts), findings, analysis)
+        of_curve, notes = _measure_curve(rows.where(rows.counts), findings, analysis)
         notes.append("The other estimates pool the classes, which differ only in how they draw.")
     return sessions.facts(rows) | {
         "estimates": findings.estimates,
@@ -119,18 +119,16 @@ def measure_items(items: Items, analysis: Analysis) -> Summary:
         findings.refuse("score", reason=habit)
     else:
         findings.attempt("score", lambda: ability(items, analysis.weights))
-    curve, of_curve, notes = _measure_curve(items, findings, analysis)
+    of_curve, notes = _measure_curve(items, findings, analysis)
     if len(behaviour.latencies_s(items)):
         findings.attempt("median_latency_s", lambda: behaviour.median_latency(items))
     if behaviour.is_choice_of_side(items):
         findings.attempt("side_bias", lambda: behaviour.side_bias(items))
         findings.attempt("perseveration", lambda: behaviour.perseveration(items))
 
-    shapes = {} if why_no_shape(curve) else fits.FITS
     summary = {
         "estimates": findings.estimates,
         **of_curve,
-        "fits": {name: fits.describe(curve, fit(curve)) for name, fit in shapes.items()},
         "latency": behaviour.latency_distribution(items),
         "learning": [],
         "criterion": None,
@@ -160,15 +158,19 @@ def _measure_practice(items: Items, findings: Findings, analysis: Analysis) -> S
 
 def _measure_curve(
     items: Items, findings: Findings, analysis: Analysis
-) -> tuple[Curve, Summary, list[str]]:
+) -> tuple[Summary, list[str]]:
     """Add the estimates that do not depend on how often each item comes.
 
-    Also gives the curve, its part of the summary, and caveats.
+    Also gives the curve's part of the summary, and caveats.
     """
     curve, notes, task = Curve.of(items), [], items.task
     ties = np.bincount(curve.level[items.tie], minlength=len(curve.count))[:: curve.scale.direction]
     points = [point | {"ties": int(n)} for point, n in zip(curve.points(), ties, strict=True)]
-    summary: Summary = {"curve": points}
+    shapes = {} if why_no_shape(curve) else fits.FITS
+    summary: Summary = {
+        "curve": points,
+        "fits": {name: fits.describe(curve, fit(curve)) for name, fit in shapes.items()},
+    }
     # A table's range is only that of its rows.
     uniform = not task.traits.any_task and np.ptp(task.difficulty_range or (0, 1)) == 0
     if not (task.timed or uniform):
@@ -179,7 +181,7 @@ def _measure_curve(
     elif analysis.lapse:
         reason = "it is fitted with a Weber fraction, and this task compares no two magnitudes"
         findings.refuse("lapse", reason=reason)
-    return curve, summary, notes
+    return summary, notes
 
 
 def _left_out(items: Items) -> list[str]:

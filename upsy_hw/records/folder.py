@@ -3,18 +3,29 @@
 import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from functools import cache, cached_property, partial, reduce
+from functools import cache, cached_property, lru_cache, partial, reduce
+from itertools import compress
 from operator import or_
 from pathlib import Path
 from typing import Any, get_args
 
 import msgspec
+from msgspec import structs
 
 from upsy_hw.config.files import DRAFT_PREFIX
 from upsy_hw.config.settings import read_text, refuse_newer
 from upsy_hw.model.errors import InputError
 from upsy_hw.model.events import Message
-from upsy_hw.model.record import FORMAT_VERSION, Entry, ItemEnded, Manifest, SessionEnded
+from upsy_hw.model.record import (
+    FORMAT_VERSION,
+    Entry,
+    ItemEnded,
+    Manifest,
+    RigInfo,
+    SessionEnded,
+    TaskInfo,
+    encoder,
+)
 from upsy_hw.records.migration import migrate
 
 MANIFEST = "manifest.json"
@@ -40,6 +51,18 @@ def _decoder_of(kinds: tuple[type, ...]) -> Callable[[bytes], list[Any]]:
     return msgspec.json.Decoder(reduce(or_, stubs)).decode_lines
 
 
+def _with_shared_parts(manifest: Manifest) -> Manifest:
+    """Thousands of sessions have the same task, with its source, and the same rig file."""
+    task = _one_copy(TaskInfo, encoder.encode(manifest.task))
+    rig = manifest.rig and _one_copy(RigInfo, encoder.encode(manifest.rig))
+    return structs.replace(manifest, task=task, rig=rig)
+
+
+@lru_cache(maxsize=64)
+def _one_copy(kind: Any, text: bytes) -> Any:
+    return msgspec.json.decode(text, type=kind)
+
+
 class Record:
     """One session's folder. The log is read when first needed."""
 
@@ -56,7 +79,7 @@ class Record:
         try:
             version = msgspec.json.decode(text, type=_Versioned).format
             refuse_newer("record format", version, FORMAT_VERSION, str(folder))
-            self.manifest = migrate(msgspec.json.decode(text, type=Manifest))
+            self.manifest = _with_shared_parts(migrate(msgspec.json.decode(text, type=Manifest)))
         except (msgspec.DecodeError, RecursionError) as error:
             raise InputError(f"{path} is not a session's manifest: {error}.") from error
 
@@ -82,11 +105,13 @@ class Record:
 
     def select(self, *kinds: type) -> list[Any]:
         """The entries of these kinds, several times as fast as `entries` gives them."""
-        decode, found = _decoder_of(kinds), []
+        decode, wanted = _decoder_of(kinds), set(kinds)
+        found: list[Any] = []
         try:
             with (self.folder / LOG).open("rb") as log:
                 while lines := log.read(MAX_LINE_BYTES) + log.readline(MAX_LINE_BYTES):
-                    found += [entry for entry in decode(lines) if type(entry) in kinds]
+                    entries = decode(lines)
+                    found += compress(entries, map(wanted.__contains__, map(type, entries)))
         except (OSError, *_UNREADABLE):
             # Line by line, a last line that was cut short is passed over, and damage is named.
             return [entry for entry in self.entries() if type(entry) in kinds]

@@ -43,7 +43,12 @@ class column(Generic[T]):  # noqa: N801 - it is used as `property` is.
 
 
 def _logged(name: str, kind: type[T]) -> column[T]:
-    return column(lambda table: _joined((own.columns[name] for own in table.sessions), kind))
+    def join(table: "ItemTable") -> NDArray[T]:
+        values = _joined((own.columns[name] for own in table.sessions), kind)
+        is_constant = len(values) and (values == values[0]).all()
+        return np.broadcast_to(values[0], len(values)) if is_constant else values
+
+    return column(join)
 
 
 def _joined(parts: Iterable[NDArray[Any]], kind: type[T]) -> NDArray[T]:
@@ -89,20 +94,22 @@ class ItemTable:
     _status = _logged("status", np.int8)
 
     @column
-    def session(self) -> Indices:
-        return np.repeat(np.arange(len(self.sessions)), self._sizes)
+    def session(self) -> NDArray[np.int32]:
+        return np.repeat(np.arange(len(self.sessions), dtype=np.int32), self._sizes)
 
     @column
     def subject(self) -> Indices:
         _, places = encode([own.subject for own in self.sessions])
         return np.repeat(places.astype(np.intp), self._sizes)
 
-    @cached_property
+    @property
     def ordinal(self) -> Indices:
         """How many of these rows the subject had met before each."""
         subject = self.subject
         firsts = np.searchsorted(subject, np.arange(len(self.names)))
-        return np.arange(len(self)) - firsts[subject]
+        ordinal = np.arange(len(self))
+        ordinal -= firsts[subject]
+        return ordinal
 
     def of_sessions(self, values: Iterable[Any]) -> NDArray[Any]:
         """A value for each row, from one for each of `sessions`."""
@@ -177,14 +184,14 @@ class ItemTable:
         return _joined(own, np.object_)
 
     @column
-    def side(self) -> Floats:
+    def side(self) -> NDArray[np.float32]:
         """−1 for left, 1 for right, 0 for no answer and NaN for another button."""
 
         def sides(own: Session) -> NDArray[Any]:
-            known = np.array([_SIDES.get(action, np.nan) for action in own.actions])
+            known = np.array([_SIDES.get(action, np.nan) for action in own.actions], np.float32)
             return known.take(own.columns["action"])
 
-        return _joined(map(sides, self.sessions), np.float64)
+        return _joined(map(sides, self.sessions), np.float32)
 
     @property
     def answers(self) -> tuple[Floats, Indices]:

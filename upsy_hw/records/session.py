@@ -5,12 +5,13 @@ from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from functools import cached_property
-from operator import attrgetter
+from functools import cached_property, lru_cache
+from itertools import compress, repeat
 from pathlib import Path
 from typing import Any, Self, TypeVar, get_args
 
 import numpy as np
+from msgspec.structs import astuple
 from numpy.typing import NDArray
 
 from upsy_hw.model.errors import InputError
@@ -34,7 +35,6 @@ _AS_LOGGED = {
     "cut_off": np.bool_,
     "interface": np.int16,
 }
-_STATUS_CODES = {status: code for code, status in enumerate(STATUSES)}
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,19 +93,16 @@ class Session:
         if manifest.task.score_range[0] >= manifest.task.score_range[1]:
             raise ValueError("its manifest gives no range of scores")
 
-        def each(field: str) -> list[Any]:
-            return list(map(attrgetter(field), outcomes))
-
-        size = len(outcomes)
-        columns: dict[str, NDArray[Any]] = {
-            name: np.fromiter(each(name), kind, size) for name, kind in _AS_LOGGED.items()
-        }
-        if not set(each("interface")) <= set(range(len(manifest.interfaces))):
+        by_field = list(zip(*map(astuple, outcomes), strict=True)) or repeat(())
+        each = dict(zip(ItemEnded.__struct_fields__, by_field, strict=False))
+        if not set(each["interface"]) <= set(range(len(manifest.interfaces))):
             raise ValueError("an item names an interface that its manifest lacks")
-        columns["latency_s"] = np.array(each("latency_ns"), float) / NS_PER_S
-        columns["status"] = np.fromiter(map(_STATUS_CODES.get, each("status")), np.int8, size)
-        actions, columns["action"] = encode(each("action"))
-        texts, columns["parameter_set"] = encode(list(map(encoder.encode, each("parameters"))))
+        columns = {name: _column(each[name], kind) for name, kind in _AS_LOGGED.items()}
+        columns["latency_s"] = np.array(each["latency_ns"], float) / NS_PER_S
+        columns["status"] = _column(tuple(map(STATUSES.index, each["status"])), np.int8)
+        actions, columns["action"] = encode(each["action"])
+        parameters = encoder.encode_lines(each["parameters"]).splitlines()
+        texts, columns["parameter_set"] = encode(parameters)
         first = next((outcome for outcome in outcomes if outcome.counts), None)
         name = manifest.subjects[0].name
         return cls(
@@ -120,7 +117,7 @@ class Session:
             columns=columns,
             parameter_sets=[sys.intern(text.decode()) for text in texts],
             actions=actions,
-            answers={row: own for row, own in enumerate(each("latencies_ns")) if own},
+            answers=dict(compress(enumerate(each["latencies_ns"]), each["latencies_ns"])),
             max_weight=float(first.chosen.get("max_weight", 1.0)) if first else 1.0,
         )
 
@@ -166,11 +163,24 @@ class Session:
         )
 
 
-def encode(values: Sequence[T]) -> tuple[list[T], NDArray[np.int32]]:
+def _column(values: Sequence[Any], kind: type) -> NDArray[Any]:
+    """Most columns have one value throughout, which then takes no room."""
+    if values and values.count(values[0]) == len(values):
+        return _constant(values[0], kind, len(values))
+    return np.fromiter(values, kind, len(values))
+
+
+@lru_cache(maxsize=1024)
+def _constant(value: Any, kind: type, length: int) -> NDArray[Any]:
+    return np.broadcast_to(np.array(value, kind), length)
+
+
+def encode(values: Sequence[T]) -> tuple[list[T], NDArray[Any]]:
     """The distinct values in order of appearance, and the place of each value among them."""
     distinct = list(dict.fromkeys(values))
     places = dict(zip(distinct, range(len(distinct)), strict=True))
-    return distinct, np.fromiter(map(places.get, values), np.int32, len(values))
+    narrowest = np.min_scalar_type(len(distinct))
+    return distinct, np.fromiter(map(places.get, values), narrowest, len(values))
 
 
 def count_fates(entries: Sequence[object]) -> dict[str, int]:

@@ -1,0 +1,100 @@
+"""Reading many sessions: the time beside a bare scan of their files, and the memory."""
+
+import json
+import time
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import msgspec
+
+import upsy_hw
+from benchmarks.figures import Figure, run_upsy
+
+ITEMS = 200
+SESSIONS_EACH = 20
+DISTINCT = 40
+"""Sessions that are really run. The others repeat their logs, under other names and dates."""
+REPEATS = 5
+
+
+def make_sessions(folder, count):
+    run = [
+        upsy_hw.run("number", "weber:w=0.3", items=ITEMS, seed=n, out=folder / "run" / str(n))
+        for n in range(DISTINCT)
+    ]
+    first_day = datetime(2025, 1, 1, tzinfo=UTC)
+    for n in range(count):
+        subject, day = divmod(n, SESSIONS_EACH)
+        source, session = run[n % DISTINCT].folder, folder / "all" / f"s{subject}" / str(day)
+        manifest = json.loads((source / "manifest.json").read_bytes())
+        manifest["subjects"][0]["name"] = f"s{subject}"
+        manifest |= {"started": (first_day + timedelta(days=day)).isoformat(), "seed": n}
+        session.mkdir(parents=True)
+        (session / "manifest.json").write_text(json.dumps(manifest, indent=2))
+        (session / "log.jsonl").hardlink_to(source / "log.jsonl")
+    return folder / "all"
+
+
+def bare_scan(folder, decode):
+    """Decode each manifest and each item's closing line, and do nothing with them."""
+    items = 0
+    for manifest in folder.rglob("manifest.json"):
+        decode(manifest.read_bytes())
+        with manifest.with_name("log.jsonl").open("rb") as log:
+            for line in log:
+                if line.startswith(b'{"type":"item_ended"'):
+                    decode(line)
+                    items += 1
+    return items
+
+
+def least_cpu_s(*jobs):
+    """The jobs take turns, so that a busy machine slows them alike."""
+    times = [[] for _ in jobs]
+    for _ in range(REPEATS):
+        for job, own in zip(jobs, times, strict=True):
+            start = time.process_time()
+            job()
+            own.append(time.process_time() - start)
+    return [min(own) for own in times]
+
+
+def speed(folder, count=600):
+    sessions = make_sessions(folder, count)
+    assert upsy_hw.measure(sessions).to_dict()["items"] == bare_scan(sessions, json.loads)
+    ours, plain, fastest = least_cpu_s(
+        lambda: upsy_hw.measure(sessions),
+        lambda: bare_scan(sessions, json.loads),
+        lambda: bare_scan(sessions, msgspec.json.decode),
+    )
+    name = f"`measure` on {count} sessions of {ITEMS} items, CPU time"
+    yield Figure(
+        name,
+        f"{ours:.2f} s, {ours / plain:.2f} times the scan",
+        f"a bare scan with `json` {plain:.2f} s",
+        "≤ 2 times",
+        ours <= 2 * plain,
+    )
+    yield Figure(
+        "The same, beside a scan with our own decoder",
+        f"{ours / fastest:.2f} times the scan",
+        f"a bare scan with msgspec {fastest:.2f} s",
+    )
+
+
+def memory(folder, count=10_000):
+    make_sessions(folder, count)
+    seconds, gigabytes = run_upsy(folder, "measure all")
+    return Figure(
+        f"`upsy measure` on {count:,} sessions of {ITEMS} items, peak memory",
+        f"{gigabytes:.2f} GB, {seconds:.0f} s",
+        target="< 0.5 GB",
+        met=gigabytes < 0.5,
+    )
+
+
+def measure():
+    with TemporaryDirectory() as folder:
+        yield from speed(Path(folder, "speed"))
+        yield memory(Path(folder, "memory"))
