@@ -8,7 +8,7 @@ from pytest import approx
 
 from tests.compare.support import command, outcomes, refusal, write
 from tests.support import upsy
-from upsy_hw.records.folder import find_records
+from upsy_hw.records.folder import Record, find_folders
 from upsy_hw.tables import sheet as table
 
 CLEAN = """\
@@ -32,6 +32,10 @@ NUMBER = "import --task number --out out"
 TABLE = "import --task table --chance 0.25 --out out"
 
 
+def records():
+    return list(map(Record, find_folders([Path("out")])))
+
+
 def imported():
     return [
         (
@@ -42,7 +46,7 @@ def imported():
             o.action,
             o.latency_ns,
         )
-        for r in find_records([Path("out")])
+        for r in records()
         for o in r.outcomes
     ]
 
@@ -230,7 +234,7 @@ def test_a_workbook_with_one_far_cell_is_refused_before_it_is_filled_in():
 
 def test_sessions_are_marked_with_their_source_and_never_overwritten():
     command(NUMBER, write("t.csv", CLEAN), "--group", "dogs")
-    for record in find_records([Path("out")]):
+    for record in records():
         source = record.manifest.origin["import"]
         assert (source["file"], source["sha256"]) == ("t.csv", sha256(CLEAN.encode()).hexdigest())
         assert record.manifest.subjects[0].group == "dogs"
@@ -263,7 +267,7 @@ def test_a_stray_word_does_not_turn_numbers_into_labels():
 def test_names_that_only_look_missing_or_numeric_are_kept():
     text = "subject,group,difficulty,correct\nNan,none,1,1\n001,none,1,0\n1,none,1,0\n"
     command(TABLE, write("t.csv", text))
-    subjects = [record.manifest.subjects[0] for record in find_records([Path("out")])]
+    subjects = [record.manifest.subjects[0] for record in records()]
     assert {(s.name, s.group) for s in subjects} == {(n, "none") for n in ("Nan", "001", "1")}
 
 
@@ -300,3 +304,61 @@ def test_a_wholly_empty_group_or_session_column_is_no_column():
     rows = "".join(f",,{row}\n" for row in BODY.splitlines())
     upsy(*NUMBER.split(), write("t.csv", f"group,session,{HEADER}\n{rows}"))
     assert imported() == EXPECTED
+
+
+def test_where_guessing_never_wins_a_wrong_answer_is_no_tie():
+    text = "difficulty,correct\n" + "1,1\n2,0\n3,0\n" * 40
+    summary = command("import --task table --chance 0 --out out", write("t.csv", text))
+    assert [summary[key] for key in ("correct", "wrong", "ties")] == [40, 80, 0]
+    assert summary["criterion"]["reached"] == 0
+    assert summary["estimates"]["score"]["value"] == approx(1 / 3)
+
+
+def detection(go, no_go, hits, false_alarms, names=("tone", "silence")):
+    rows = [f"{names[0]},{int(n < hits)}" for n in range(go)]
+    rows += [f"{names[1]},{int(n >= false_alarms)}" for n in range(no_go)]
+    file = write("t.csv", "\n".join(["difficulty,correct", *rows]))
+    return command("import --task table --chance 0.5 --out out", file)
+
+
+@pytest.mark.parametrize("names", [("tone", "silence"), (1, 0)])
+def test_responding_to_everything_gets_no_score_from_an_uneven_mix(names):
+    summary = detection(90, 30, 87, 28, names)
+    assert (summary["estimates"]["score"], summary["criterion"]) == (None, None)
+    assert any(f'"{names[1]}" are clearly worse than guessing' in n for n in summary["notes"])
+
+
+@pytest.mark.parametrize(("counts", "score"), [((60, 60, 57, 57), 0), ((90, 30, 81, 3), 0.8)])
+def test_an_even_mix_or_real_skill_keeps_its_score(counts, score):
+    assert detection(*counts)["estimates"]["score"]["value"] == approx(score)
+
+
+def test_latencies_below_zero_are_set_aside_and_their_answers_kept():
+    text = CLEAN.replace("0.8", "-0.004").replace("0.75", "-1")
+    summary = command(NUMBER, write("t.csv", text))
+    assert (summary["items"], summary["correct"], summary["latency"]["all"]["items"]) == (4, 2, 2)
+    assert "2 in all, the first on line 3" in summary["notes"][0]
+
+
+def test_rows_with_no_item_and_no_answer_are_not_unanswered_items():
+    summary = command(NUMBER, write("t.csv", CLEAN + "Rex,,,,3.2\nLuna,NA,NA,NA,\n"))
+    assert imported() == EXPECTED
+    assert "2 in all, the first on line 7" in summary["notes"][0]
+
+
+@pytest.mark.parametrize(
+    ("text", "options"),
+    [
+        ("3,1\n4,0\n5,1\n", ""),
+        ("3,1\n4,0\n5,1\n", "--column difficulty=3 --column correct=1"),
+        ("bo;0,5;correct\nbo;0,7;wrong\n", ""),
+        ("easy,yes\nhard,yes\neasy,no\n", ""),
+    ],
+)
+def test_a_missing_header_is_named(text, options):
+    assert "has no header" in refusal(f"{TABLE} {options}", write("t.csv", text))
+
+
+def test_columns_that_a_program_numbered_are_a_header():
+    file = write("t.csv", "0,1,2\n7,3,1\n7,4,0\n")
+    assert command(f"{TABLE} --column difficulty=1 --column correct=2", file)["items"] == 2

@@ -61,7 +61,7 @@ def test_children():
         assert value(plain[visit], "weber") == approx(w, abs=1e-4)
         fitted = value(lapsing[visit], "weber"), value(lapsing[visit], "lapse")
         assert fitted == approx(together, abs=1e-3)
-    (visits,) = command("compare all")["differences"]
+    (visits,) = command("compare all --paired")["differences"]
     assert visits["paired"]
     assert [side["subjects"] for side in visits["sides"]] == [63, 63]
 

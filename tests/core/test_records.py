@@ -8,7 +8,7 @@ import pytest
 import upsy_hw
 from tests.support import UPSY, upsy
 from upsy_hw import InputError
-from upsy_hw.records.folder import MAX_LINE_BYTES, Record, find_records
+from upsy_hw.records.folder import MAX_LINE_BYTES, Record, find_folders
 from upsy_hw.session.replay import replay
 
 
@@ -50,7 +50,7 @@ def test_a_newer_format_is_refused_by_name(folder):
 
 
 def test_a_session_named_twice_is_found_once(folder):
-    assert len(find_records([folder, folder.resolve(), Path()])) == 1
+    assert len(find_folders([folder, folder.resolve(), Path()])) == 1
 
 
 @pytest.mark.parametrize(

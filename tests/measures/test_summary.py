@@ -304,3 +304,18 @@ def test_timed_sessions_get_students_interval_by_minutes_and_in_a_population():
     expected = stats.ttest_1samp(scores, 0).confidence_interval()
     assert (own["low"], own["high"]) == pytest.approx(expected)
     assert everyone["high"] - everyone["low"] < own["high"] - own["low"]
+
+
+def test_a_lapse_rate_that_does_not_apply_is_refused_aloud():
+    summary = upsy_hw.measure(upsy_hw.run("matching", "ideal", items=5), lapse=True).to_dict()
+    assert summary["estimates"]["lapse"] is None
+    assert any(note.startswith("No lapse rate") for note in summary["notes"])
+
+
+def test_the_text_accounts_for_every_item_and_has_no_code_names():
+    result = upsy_hw.run("number", "ideal", settings={"m": 1, "n": 1}, items=5, seed=1)
+    ties = sum(outcome.score == 0 for outcome in result.outcomes)
+    text = str(upsy_hw.measure(result, life=9, lapse=True))
+    assert f"5 items, {5 - ties} correct, {ties} tie" in text
+    assert "No median latency:" in text
+    assert "_" not in text.replace(str(result.folder), "")

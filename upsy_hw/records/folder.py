@@ -154,8 +154,3 @@ def _keep_if_closed(found: list[Path], error: OSError) -> None:
     """A folder that cannot be listed may hold sessions, so its reader is to name it."""
     if isinstance(error, PermissionError):
         found.append(Path(error.filename))
-
-
-def find_records(paths: Iterable[Path]) -> list[Record]:
-    """The sessions at or below each path, for a caller that cannot do without any of them."""
-    return [Record(folder) for folder in find_folders(paths)]

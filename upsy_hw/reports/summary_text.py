@@ -81,11 +81,11 @@ def _detail(summary: Summary) -> Iterator[Block]:
                 point.get("level", f"{point['difficulty']:.4g}"),
                 glossary.correct_cell(point),
                 estimate_text(point),
-                text(point["latency_s"]),
+                text(point["median_latency_s"]),
             )
             for point in summary["curve"]
         ]
-        yield Table(("Difficulty", "Correct", "Score", "Mean latency (s)"), rows)
+        yield Table(("Difficulty", "Correct", "Score", "Median latency (s)"), rows)
     if summary["fits"]:
         keys = ("area", "mdp", "msp", "rms_error")
         fits = [(name, *(text(fit[key]) for key in keys)) for name, fit in summary["fits"].items()]

@@ -34,7 +34,7 @@ def export(
     if format not in FORMATS:
         raise unknown("format", format, FORMATS)
     if table not in FRAMES:
-        raise unknown("table", table, FRAMES)
+        raise unknown("--table", table, FRAMES)
     if animal and format != "nwb":
         raise InputError("--species, --sex and --age are for --format nwb. Leave them out.")
     if format == "nwb" and table != "items":

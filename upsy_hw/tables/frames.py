@@ -69,7 +69,7 @@ _MEANINGS = {
     "value": ("double", "The score, the frame's number, or the amount of reward, by the kind."),
     "started": ("string", "When the session began, in ISO 8601. None for imports."),
     "procedure": ("string", "What chose the items."),
-    "seed": ("string", "The seed from which the items were drawn."),
+    "seed": ("int64", "The seed from which the items were drawn."),
     "time_limit_s": ("double", "The time allowed for an item."),
     "time_scale": ("double", "The subject's seconds in one of the task's."),
     "agent": ("string", "The program that answered, if one did."),

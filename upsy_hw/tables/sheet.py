@@ -165,10 +165,10 @@ def _from_header(path: Path, cells: Any, place: int) -> Any:
     """Drop what stands above the header, unless it is data, as where a sort moved the header."""
     rows = cells.head(place + HEAD_ROWS).to_numpy().tolist()
     shapes = [tuple(map(_cell_kind, row)) for row in rows]
-    of_data = {shape for shape in shapes[place + 1 :] if "number" in shape and any(shape[1:])}
+    of_data = {shape for shape in shapes[place + 1 :] if "numeric" in shape and any(shape[1:])}
     for line, shape in zip(cells.index, shapes[:place], strict=False):
         # `Year,2024` above a table of two columns is a note, whatever it looks like.
-        if shape in of_data and (shape[0] == "number" or any(shape[2:])):
+        if shape in of_data and (shape[0] == "numeric" or any(shape[2:])):
             raise InputError(
                 f"{path}, line {line} looks like data, but is above the header on line "
                 f"{cells.index[place]}. Move the header to the top, or delete that line."
@@ -177,7 +177,7 @@ def _from_header(path: Path, cells: Any, place: int) -> Any:
 
 
 def _cell_kind(cell: str) -> str:
-    return cell.strip() and ("text" if either_number(fold(cell)) is None else "number")
+    return cell.strip() and ("text" if either_number(fold(cell)) is None else "numeric")
 
 
 def _commonest(counts: list[int]) -> int:

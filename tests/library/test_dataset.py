@@ -1,0 +1,198 @@
+"""What is decided once, on loading: copies, subjects, order, pooling, and damaged folders."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+from pytest import approx
+
+import upsy_hw
+from tests.compare.support import command, rows_of, write
+from tests.support import ROOT
+
+TRIALS = "subject,difficulty,correct\n" + "".join(
+    f"{n % 2 + 1},{n % 3},{int(n % 5 > 1)}\n" for n in range(80)
+)
+
+
+def run(out, agent="weber:w=0.4", **options):
+    return upsy_hw.run("number", agent, out=out, **{"items": 20, "seed": 1} | options).folder
+
+
+def edit(folder, change):
+    path = Path(folder, "manifest.json")
+    manifest = json.loads(path.read_text("utf-8"))
+    change(manifest)
+    path.write_text(json.dumps(manifest))
+
+
+def measured(*paths, **options):
+    return upsy_hw.measure(*paths, **options).to_dict()
+
+
+def said(summary):
+    return " ".join(summary["notes"])
+
+
+def table(out, text=TRIALS, **options):
+    file = write(f"{Path(out).name}.csv", text)
+    return upsy_hw.import_table(file, task="table", chance=0.5, out=out, **options)
+
+
+def test_a_copy_counts_once_even_if_it_was_made_in_mid_session():
+    alone = measured(run("runs/b"))
+    shutil.copytree("runs/b", "runs/c")
+    log = Path(shutil.copytree("runs/b", "runs/a"), "log.jsonl")
+    log.write_bytes(log.read_bytes()[:4000])
+    summary = measured("runs")
+    assert (summary["sessions"], summary["estimates"]) == (1, alone["estimates"])
+    assert set(map(Path, summary["skipped"])) == {Path("runs/a"), Path("runs/c")}
+
+
+def test_a_session_that_was_run_again_is_no_copy():
+    run("runs/a"), run("runs/b")
+    assert measured("runs")["items"] == 40
+
+
+@pytest.mark.parametrize("again", [TRIALS, TRIALS.replace(",", ";"), TRIALS + "3,1,1\n"])
+def test_a_file_imported_twice_counts_once_however_it_was_saved(again):
+    table("all/first"), table("all/second", again)
+    assert measured("all")["items"] == again.count("\n") - 1
+
+
+def test_subjects_who_answered_alike_are_not_copies():
+    table("all", "subject,difficulty,correct\n" + "a,1,1\nb,1,1\na,1,0\nb,1,0\n" * 15)
+    assert measured("all")["subjects"] == 2
+
+
+def test_spellings_of_a_name_are_one_subject_and_a_note_says_so():
+    for n, name in enumerate(("Zoë", "zoë", "Zoe\u0308")):
+        edit(run(f"runs/{n}", seed=n), lambda m, name=name: m["subjects"][0].update(name=name))
+    summary = measured("runs", weights={"ZOË": 2})
+    assert summary["subjects"] == 1
+    assert "Taken as one subject" in said(summary)
+
+
+def test_numbered_animals_of_two_groups_are_two_unless_said_to_be_one():
+    table("all/dogs", group="dogs"), table("all/wolves", group="wolves")
+    assert measured("all")["subjects"] == 4
+    paired = command("measure all --paired")
+    assert (paired["subjects"], "--paired" in said(paired)) == (2, False)
+
+
+@pytest.mark.parametrize(("registered", "subjects"), [(True, 1), (False, 2)])
+def test_only_a_registered_name_is_one_individual_across_groups(registered, subjects):
+    if registered:
+        command("subject add kea --species parrot")
+    for group in ("before", "after"):
+        run(f"runs/{group}", subject="kea", group=group)
+    assert measured("runs")["subjects"] == subjects
+
+
+def test_sessions_are_ordered_by_their_instant_and_dated_where_they_ran():
+    tokyo, lima = "2025-03-02T07:00:00+09:00", "2025-03-01T20:00:00-05:00"
+    for agent, started in (("ideal", lima), ("random", tokyo)):
+        folder = run(f"runs/{agent}", agent, subject="kea", settings={"ties": False})
+        edit(folder, lambda manifest, started=started: manifest.update(started=started))
+    first, second = (block["value"] for block in measured("runs")["learning"])
+    assert first < second == 1
+    assert list(upsy_hw.load("runs").items.date.unique()) == ["2025-03-02", "2025-03-01"]
+
+
+def stage(manifest):
+    manifest["origin"] = {"schedule": {"stage": "easy pairs", "training": True}}
+
+
+@pytest.mark.parametrize(
+    ("options", "change", "condition"),
+    [
+        ({"time_limit_s": 3}, None, "time limit"),
+        ({"time_scale": 10}, None, "time scale"),
+        ({"adviser": "ideal"}, None, "adviser"),
+        ({}, stage, "stage"),
+        ({}, lambda m: m["task"]["traits"].update(version=2), "version"),
+        ({}, lambda m: m["task"].update(score_range=[-2, 2]), "score range"),
+    ],
+)
+def test_unlike_conditions_are_kept_apart_with_the_reason(options, change, condition):
+    plain, other = run("runs/a"), run("runs/b", seed=2, **options)
+    edit(other, change or dict)
+    summary = measured("runs")
+    assert summary["estimates"] == {"score": None}
+    assert f"kept apart by their {condition}" in said(summary)
+    scores = [part["estimates"]["score"] for part in summary["tasks"].values()]
+    assert scores == [measured(each)["estimates"]["score"] for each in (plain, other)]
+    assert upsy_hw.load("runs").items.task_class.nunique() == 2
+
+
+DAMAGE = {
+    "empty": lambda folder: (folder / "manifest.json").write_text(""),
+    "zeros": lambda folder: (folder / "manifest.json").write_bytes(bytes(500)),
+    "cut": lambda folder: (folder / "manifest.json").write_text('{"format": 2, "pack'),
+    "newer": lambda folder: edit(folder, lambda m: m.update(format=99)),
+    "undated": lambda folder: edit(folder, lambda m: m.update(started="Tuesday")),
+    "nobody": lambda folder: edit(folder, lambda m: m.update(subjects=[])),
+    "no-manifest": lambda folder: (folder / "manifest.json").unlink(),
+    "no-log": lambda folder: (folder / "log.jsonl").unlink(),
+    "bad-log": lambda folder: (folder / "log.jsonl").write_text("{oops}\n" * 2),
+}
+
+
+@pytest.fixture
+def spoiled():
+    for n in range(6):
+        run(f"runs/{n}", seed=n, subject=f"s{n}", group="ab"[n % 2], items=60)
+    for name, damage in DAMAGE.items():
+        damage(run(f"runs/{name}", seed=9, items=2))
+
+
+@pytest.mark.parametrize("line", ["measure runs", "export runs --out e.csv", "compare runs"])
+def test_damaged_sessions_are_named_and_the_good_ones_used(line, spoiled):
+    result = command(line)
+    assert all(str(Path("runs", name)) in said(result) for name in DAMAGE)
+    assert sum(part["sessions"] for part in result.get("groups", [result])) == 6
+
+
+def test_a_report_and_the_library_name_damaged_sessions(spoiled, caplog):
+    command("report runs --out page.html")
+    assert len(upsy_hw.load("runs").sessions) == 6
+    for text in (Path("page.html").read_text("utf-8"), caplog.text):
+        assert all(str(Path("runs", name)) in text for name in DAMAGE)
+    with pytest.raises(upsy_hw.InputError, match="is empty"):
+        upsy_hw.load("runs/empty")
+
+
+def test_the_fates_of_rewards_reach_the_summary_the_exports_and_the_report():
+    log = run("s", "ideal", items=10, settings={"ties": False}) / "log.jsonl"
+    entries = list(map(json.loads, log.read_text().splitlines()))
+    paid = [entry for entry in entries if entry["type"] == "paid"]
+    for entry, fate in zip(paid, ("jammed", "jammed", "refused", "unknown"), strict=False):
+        entry["fate"] = fate
+    entries.remove(paid[-1])
+    log.write_text("".join(json.dumps(entry) + "\n" for entry in entries))
+
+    expected = {"paid": 5, "refused": 1, "jammed": 2, "unknown": 2}
+    assert command("measure s")["rewards"] == expected
+    assert "Rewards: 5 paid, 1 refused, 2 jammed, 2 of unknown fate" in str(upsy_hw.measure("s"))
+    for name in ("items", "sessions"):
+        command(f"export s --table {name} --out {name}.csv")
+        rows = rows_of(f"{name}.csv")
+        assert {f: sum(int(row[f"rewards_{f}"]) for row in rows) for f in expected} == expected
+    assert [row["rewards_jammed"] for row in rows_of("items.csv")[:3]] == ["1", "1", "0"]
+    upsy_hw.report("s", "page.html")
+    assert "Rewards jammed" in Path("page.html").read_text("utf-8")
+
+
+@pytest.mark.parametrize("source", ["today", "release"])
+def test_each_answer_of_an_item_has_its_own_latency(source):
+    if source == "release":
+        folder = ROOT / "tests" / "released" / "1" / "records" / "reaction"
+    else:
+        folder = upsy_hw.run("reaction", "ideal:latency_s=0.3", items=1, seed=1).folder
+    events = upsy_hw.load(folder).events
+    cues = events.time_s.where((events.kind == "onset") & (events.name == "middle")).ffill()
+    latencies_s = (events.time_s - cues)[events.kind == "pressed"]
+    summary = measured(folder)
+    assert summary["latency"]["all"]["items"] == len(latencies_s) > summary["items"]
+    assert summary["latency"]["all"]["p50_s"] == approx(latencies_s.median())

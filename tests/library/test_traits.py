@@ -1,0 +1,76 @@
+"""Analyses follow what a task class declares, and never its name."""
+
+import ast
+import re
+from pathlib import Path
+
+import pytest
+
+import upsy_hw
+from tests.support import ROOT
+from upsy_hw.records.folder import Record
+from upsy_hw.tables.trials import TASKS as IMPORTED
+from upsy_hw.tasks import load_task, task_classes
+
+PACKAGE = ROOT / "upsy_hw"
+NAMES = {*task_classes(), *IMPORTED}
+THEIR_OWN = ("tasks/", "tables/trials.py", "records/migration.py")
+"""The classes, what an import makes of a table, and the traits of records that had none."""
+DEFAULTS = ("gym.py", "cli/demo.py", "cli/rig.py", "studies/cohort.py", "testing/adapters.py")
+"""These may choose a task to run, but may not ask which one they have."""
+
+
+def named_tasks(path, may_choose):
+    tree = ast.parse(path.read_text("utf-8"))
+    # A key of that spelling, such as a stage's "number", names no task.
+    keys = [key for node in ast.walk(tree) if isinstance(node, ast.Dict) for key in node.keys]
+    asking = [n for n in ast.walk(tree) if isinstance(n, ast.Compare | ast.MatchValue)]
+    for node in (n for top in (asking if may_choose else [tree]) for n in ast.walk(top)):
+        if isinstance(node, ast.Constant) and node.value in NAMES and node not in keys:
+            yield node.lineno
+    own_modules = {kind.__module__ for kind in task_classes().values()}
+    for node in ast.walk(tree):
+        if isinstance(node, ast.ImportFrom) and node.module in own_modules:
+            yield node.lineno
+
+
+def test_no_generic_module_names_a_task_class():
+    files = {path.relative_to(PACKAGE).as_posix(): path for path in PACKAGE.rglob("*.py")}
+    found = [
+        f"{name}:{line}"
+        for name, path in files.items()
+        if not name.startswith(THEIR_OWN)
+        for line in named_tasks(path, name in DEFAULTS)
+    ]
+    assert found == []
+    assert list(named_tasks(files["records/migration.py"], may_choose=True))
+
+
+@pytest.mark.parametrize("name", task_classes())
+def test_each_shipped_class_says_what_its_difficulty_is(name):
+    assert load_task(name, {}).traits().difficulty_label
+
+
+def test_released_records_get_the_traits_that_their_class_declares():
+    records = ROOT / "tests" / "released" / "1" / "records"
+    for folder in ("direct", "reaction"):
+        task = Record(records / folder).manifest.task
+        assert task.traits == load_task(task.name, task.settings).traits()
+
+
+def test_a_renamed_copy_of_number_gets_the_same_fits_and_plots():
+    source = (PACKAGE / "tasks" / "number.py").read_text("utf-8")
+    source = source.replace('name = "number"', 'name = "plenty"').replace("Number", "Plenty")
+    Path("own.py").write_text(source, "utf-8")
+    seen = {}
+    for name, task in (("number", "number"), ("plenty", "own.py:Plenty")):
+        for n, w in enumerate((0.2, 0.3, 0.5)):
+            upsy_hw.run(task, f"weber:w={w}", subject=f"s{n}", seed=n, out=f"{name}/{n}")
+        summary = upsy_hw.measure(name, lapse=True).to_dict()
+        assert (summary.pop("task"), summary.pop("session")) == (name, name)
+        _, *figures = upsy_hw.report(name, f"{name}.html", by="via", svg=f"{name}-svg")
+        drawings = [re.sub(r'(id="|#)[\w-]+', "", file.read_text("utf-8")) for file in figures]
+        seen[name] = summary, drawings
+    assert seen["plenty"] == seen["number"]
+    assert summary["estimates"]["weber"] and summary["weber_by_subject"]
+    assert any("webers" in file.name for file in figures)
