@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from upsy_hw.model.procedure import Plan as Plan
     from upsy_hw.model.procedure import Procedure as Procedure
     from upsy_hw.model.task import Answer as Answer
+    from upsy_hw.model.task import Cue as Cue
     from upsy_hw.model.task import Needs as Needs
     from upsy_hw.model.task import Stage as Stage
     from upsy_hw.model.task import TaskClass as TaskClass
@@ -47,7 +48,7 @@ _NAMES_BY_MODULE = {
     "model.errors": ("InputError",),
     "model.interface": ("Interface",),
     "model.procedure": ("Choice", "Plan", "Procedure"),
-    "model.task": ("Answer", "Needs", "Stage", "TaskClass"),
+    "model.task": ("Answer", "Cue", "Needs", "Stage", "TaskClass"),
     "model.traits": ("Traits",),
     "tasks.turns": ("TurnTaker",),
 }
