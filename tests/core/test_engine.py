@@ -38,7 +38,7 @@ class Scripted:
         return self.answers.pop(0)
 
 
-def station_for(*answers):
+def runner_for(*answers):
     log = []
     control = Control(log.append)
     context = TaskContext(load_task("number", {}), seed=0)
@@ -46,13 +46,13 @@ def station_for(*answers):
 
 
 def test_a_press_made_in_time_counts_though_it_is_reported_after_the_deadline():
-    runner, _ = station_for([Onset(5, 0)], [], [], [Pressed(S - 1, "left"), Reached(3 * S)])
+    runner, _ = runner_for([Onset(5, 0)], [], [], [Pressed(S - 1, "left"), Reached(3 * S)])
     outcome = runner.play(0, LEFT_IS_FULLER, S)
     assert (outcome.score, outcome.latency_ns, outcome.cut_off) == (1, S - 6, False)
 
 
 def test_a_press_after_the_deadline_is_logged_but_is_no_answer():
-    runner, log = station_for([Onset(5, 0), Pressed(S + 1, "left")], [Reached(2 * S)])
+    runner, log = runner_for([Onset(5, 0), Pressed(S + 1, "left")], [Reached(2 * S)])
     outcome = runner.play(0, LEFT_IS_FULLER, S)
     runner.rest(2 * S)
     assert (outcome.status, outcome.time_ns, outcome.cut_off) == ("unanswered", S, True)
@@ -60,27 +60,27 @@ def test_a_press_after_the_deadline_is_logged_but_is_no_answer():
 
 
 def test_a_press_before_the_onset_is_no_answer_to_that_frame():
-    runner, _ = station_for([Pressed(1, "left")], [Onset(2, 0), Pressed(9, "right")])
+    runner, _ = runner_for([Pressed(1, "left")], [Onset(2, 0), Pressed(9, "right")])
     outcome = runner.play(0, LEFT_IS_FULLER, S)
     assert (outcome.action, outcome.latency_ns, outcome.score) == ("right", 7, -1)
 
 
 def test_a_fault_voids_the_item_and_the_gap_lasts_until_recovery():
-    runner, _ = station_for([Onset(0, 0), Fault(S, "cable")], [], [], [Reached(9 * S)])
+    runner, _ = runner_for([Onset(0, 0), Fault(S, "cable")], [], [], [Reached(9 * S)])
     assert runner.play(0, LEFT_IS_FULLER, 5 * S).status == "void"
     runner.rest(2 * S)
     assert runner.now_ns == 9 * S
 
 
 def test_a_reward_that_is_never_reported_is_recorded_as_unknown():
-    runner, log = station_for([Onset(0, 0), Pressed(1, "left")], [Reached(S)], [Reached(999 * S)])
+    runner, log = runner_for([Onset(0, 0), Pressed(1, "left")], [Reached(S)], [Reached(999 * S)])
     runner.play(0, LEFT_IS_FULLER, S)
     runner.rest(S)
     assert Paid(999 * S, 0, "unknown") in log
 
 
 def test_a_stop_does_not_wait_on_a_reward_from_a_source_that_is_down():
-    runner, log = station_for([Onset(0, 0), Pressed(1, "left")], [Fault(2, "cable")], [])
+    runner, log = runner_for([Onset(0, 0), Pressed(1, "left")], [Fault(2, "cable")], [])
     runner.play(0, LEFT_IS_FULLER, S)
     runner._control.supervisors = [Operator({1: "stop"})]
     runner.rest(S)

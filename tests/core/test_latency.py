@@ -193,7 +193,12 @@ def test_an_old_item_that_the_rule_changes_is_listed_with_both_latencies():
     ]
     command = ("replay", FORMAT_1 / "spinner", "--task", f"{MOVING}:Spinner")
     assert "0.1100" in upsy(*command).stdout
-    assert upsy_json(*command)["changed"][0]["logged_latency_s"] == 0.01
+    assert upsy_json(*command)["changed"][0] == {
+        "item": 1,
+        "logged_latency_s": 0.01,
+        "latency_s": 0.06,
+        "plays_otherwise": True,
+    }
 
 
 @pytest.mark.parametrize(

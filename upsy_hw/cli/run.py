@@ -162,16 +162,19 @@ def _print_changed(changed: "list[Changed]") -> None:
     )
     rows = [
         (
-            change.item,
-            *(
-                "none" if s is None else f"{s:.4f}"
-                for s in (change.logged_latency_s, change.latency_s)
-            ),
-            change.difference,
+            c.item,
+            _seconds(c.logged_latency_s),
+            _seconds(c.latency_s),
+            "yes" if c.plays_otherwise else "no",
         )
-        for change in changed
+        for c in changed
     ]
-    print_table(("Item", "Logged latency, s", "From the cue, s", "First difference"), rows)
+    header = ("Item", "Logged latency (s)", "From the cue (s)", "Frames, answer or score differ")
+    print_table(header, rows)
+
+
+def _seconds(seconds: float | None) -> str:
+    return "none" if seconds is None else f"{seconds:.4f}"
 
 
 def register(app: typer.Typer) -> None:

@@ -1,13 +1,13 @@
 """What the subject at one seat has before it, and so from when a press's latency counts."""
 
-from typing import NamedTuple
+from msgspec import Struct
 
 from upsy_hw.engine.waiting import Waiting
 from upsy_hw.model.events import Onset, Pressed
 from upsy_hw.model.task import Cue
 
 
-class Timing(NamedTuple):
+class Timing(Struct, gc=False):
     onset_ns: int | None
     """From which the latency counts. None if the item has shown nothing."""
     was_lit: bool

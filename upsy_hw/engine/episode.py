@@ -122,18 +122,18 @@ class Episode:
         timing = self._stage.displays[press.seat].press(press, self._waiting)
         if timing is None:
             return []
-        onset_ns, was_lit, has_latency = timing
+        onset_ns = timing.onset_ns
         latency_ns = press.time_ns - (self._started.time_ns if onset_ns is None else onset_ns)
         if self._waiting.counts and press.seat == 0:
             if self._action is None:
                 self._onset_ns = onset_ns
             self._action = press.button
-            if has_latency:
+            if timing.has_latency:
                 self._latencies_ns.append(latency_ns)
         self._answers_now += 1
         self._waits_in_a_row = 0
         latency_s = latency_ns / self._context.ns_per_task_s
-        answer = Answer(press.button, self._stage.time_s, latency_s, was_lit, press.seat)
+        answer = Answer(press.button, self._stage.time_s, latency_s, timing.was_lit, press.seat)
         return self._resume(answer, is_stalled=self._answers_now > MAX_ANSWERS_AT_ONE_INSTANT)
 
     def _reached(self, time_ns: int) -> list[TaskCommand]:

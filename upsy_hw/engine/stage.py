@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Awaitable, Iterable, Iterator
-from functools import cached_property
+from functools import cached_property, lru_cache
 from random import Random
 from typing import Any, cast
 
@@ -37,6 +37,11 @@ class _AtOnce:
 
 
 _AT_ONCE = cast("Awaitable[None]", _AtOnce())
+
+
+@lru_cache(maxsize=1024)
+def _as_lights(levels: tuple[Any, ...]) -> Lights | None:
+    return tuple(map(int, levels)) if _LEVELS.issuperset(levels) else None
 
 
 class EpisodeStage:
@@ -125,12 +130,12 @@ class EpisodeStage:
         size = self._context.lights.get(name)
         if size is None:
             raise unknown("panel", name, self._context.lights, "add it to the task's Needs")
-        lights = tuple(getattr(given, "flat", given))  # A numpy grid is read row by row.
-        if not _LEVELS.issuperset(lights):
+        lights = _as_lights(tuple(getattr(given, "flat", given)))  # A numpy grid, row by row.
+        if lights is None:
             raise ValueError(f'panel "{name}" has a light that is neither 0 nor 1')
         if 0 < size < len(lights):
             raise ValueError(f'panel "{name}" got {len(lights)} lights, but Needs says {size}')
-        return tuple(map(int, lights))
+        return lights
 
     def _known(self, buttons: Iterable[str]) -> tuple[str, ...]:
         names = (buttons,) if isinstance(buttons, str) else tuple(buttons)

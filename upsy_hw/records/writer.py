@@ -48,10 +48,12 @@ class RecordWriter:
             raise FaultError(f"An entry cannot be recorded: {error}. Use plain values.") from error
         if len(line) >= MAX_LINE_BYTES:
             raise FaultError(f"An entry is over the record's limit of {MAX_LINE_BYTES:,} bytes.")
-        self._log.unwritten += line + b"\n"
+        unwritten = self._log.unwritten
+        unwritten += line
+        unwritten += b"\n"
         if self._live:
             self._flush(sync=type(entry) is ItemEnded)
-        elif len(self._log.unwritten) >= BATCH_BYTES:
+        elif len(unwritten) >= BATCH_BYTES:
             self._flush(sync=False)
 
     def close(self) -> None:

@@ -27,7 +27,8 @@ from upsy_hw.model.time import to_s
 from upsy_hw.records.folder import Record
 from upsy_hw.tasks import TASKS, load_task
 
-_RESULTS = ("status", "action", "latency_ns", "time_ns", "score", "difficulty")
+_RESULTS = ("status", "action", "time_ns", "score", "difficulty")
+_TIMES = ("latency_ns", "onset_ns", "latencies_ns")
 
 
 class Changed(msgspec.Struct, frozen=True):
@@ -36,7 +37,8 @@ class Changed(msgspec.Struct, frozen=True):
     item: int
     logged_latency_s: float | None
     latency_s: float | None
-    difference: str
+    plays_otherwise: bool
+    """Whether its frames, answer or score would differ too."""
 
 
 class Verdict(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -63,7 +65,7 @@ def replay(record: Record, task: str | TaskClass[Any] | None = None) -> Verdict:
         with Watchdog(loaded):
             for started, log in _items(record.entries()):
                 if manifest.format > 1:
-                    _Rerun(context, started).check(log, (*_RESULTS, "onset_ns", "latencies_ns"))
+                    _Rerun(context, started).check(log, (*_RESULTS, *_TIMES))
                 elif change := _check_format_1(context, started, log):
                     changed.append(change)
                 items += bool(log and isinstance(log[-1], ItemEnded))
@@ -121,16 +123,18 @@ def _check_format_1(context: TaskContext, started: ItemStarted, log: list[Entry]
     """An item is sound if it follows from its stamps as they were read then."""
     # With two seats, its onset was that of either.
     onset = ("onset_ns",) if context.needs.seats == 1 else ()
-    _Rerun(context, started, _LatestFrameDisplay).check(log, (*_RESULTS, *onset))
+    _Rerun(context, started, _LatestFrameDisplay).check(log, (*_RESULTS, "latency_ns", *onset))
     if not (log and isinstance(logged := log[-1], ItemEnded)):
         return None
-    rerun = _Rerun(context, started)
+    rerun, plays_otherwise = _Rerun(context, started), False
     try:
         rerun.check(log, _RESULTS)
-    except _MismatchError as mismatch:
-        was_s, now_s = (ns and to_s(ns) for ns in (logged.latency_ns, rerun.latency_ns))
-        return Changed(logged.item, was_s, now_s, str(mismatch))
-    return None
+    except _MismatchError:
+        plays_otherwise = True
+    if rerun.latency_ns == logged.latency_ns and not plays_otherwise:
+        return None
+    was_s, now_s = (ns and to_s(ns) for ns in (logged.latency_ns, rerun.latency_ns))
+    return Changed(logged.item, was_s, now_s, plays_otherwise)
 
 
 class _LatestFrameDisplay(SeatDisplay):
