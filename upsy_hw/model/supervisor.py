@@ -17,9 +17,15 @@ class Supervisor:
         """An entry has been logged. A `Reward` is seen here before it is sent."""
 
     def intervene(self, time_ns: int) -> Iterable[OperatorAct | Note]:
-        """Acts to carry out and notes to log. Asked at every step, so at least every 0.2 s."""
+        """Acts to carry out and notes to log. Asked at every step, so at least every 0.2 s.
+
+        A stop or a pause cancels the rewards on their way, at every seat.
+        """
         return ()
 
     def forbids(self, amount: float, seat: int) -> str | None:
-        """Why this reward must not be given, if so. That ends the session as `welfare`."""
+        """Why this reward must not be given, if so.
+
+        For a task's reward that ends the session as `welfare`, once earlier rewards are delivered.
+        """
         return None
