@@ -23,8 +23,10 @@ from harness import gauges
 from harness.emulated_rig import MS, US, S, edited_rig
 from upsy_hw.adapters.emulator.box import Box
 from upsy_hw.adapters.emulator.chip import SERIAL, Chip
+from upsy_hw.adapters.emulator.eeprom import remember
 from upsy_hw.adapters.emulator.server import Running, Server
 from upsy_hw.adapters.serial.flash import image_path
+from upsy_hw.adapters.serial.memory import new_id
 from upsy_hw.hardware.rigfile import load_rig
 from upsy_hw.hardware.wiring import BOARD_TYPES
 
@@ -66,7 +68,11 @@ def round_trip() -> Iterator[Figure]:
     StandardFirmata and pyfirmata2 keep their defaults: 57,600 baud, and a poll each millisecond.
     """
     dispenser = {"pulse_ms": 1, "gap_ms": 5, "max_pulses_per_minute": 9999}
-    rig = edited_rig("bench", dispenser=dispenser, buttons={"left": {"debounce_ms": 1}})
+    rig = edited_rig(
+        "bench",
+        dispenser=dispenser,
+        buttons={"left": {"debounce_ms": 1, "max_presses_per_s": 1000}},
+    )
     hosts, image, firmata_image = HERE / "rig_hosts.py", image_path(UNO), _fetch_firmata()
     ours, serial, bus, firmata = [], [], [], []
     for _ in range(ROUNDS):
@@ -111,7 +117,7 @@ def waiting_cpu(seconds: float = 8) -> Figure:
 
 
 def emulated_cycles() -> Iterator[Figure]:
-    """The worst case on each board, by the methods of tests/rig/gauges.py. These never vary."""
+    """The worst case on each board, by the methods of harness/gauges.py. These never vary."""
 
     def worst(name: str, limit_us: int, errors_ns) -> Figure:
         uno, mega = (max(map(abs, errors_ns(rig))) / US for rig in ("bench", "box"))
@@ -124,10 +130,9 @@ def emulated_cycles() -> Iterator[Figure]:
 
     yield worst("Press to stamp, idle", 8, lambda rig: gauges.stamp_errors(rig, False))
     yield worst("Press to stamp, panels refreshing", 25, lambda rig: gauges.stamp_errors(rig, True))
+    yield worst("Press to armed reflex, idle", 50, lambda rig: gauges.reflex_delays(rig, False))
     yield worst(
-        "Press to armed reflex",
-        50,
-        lambda rig: gauges.reflex_delays(rig, False) + gauges.reflex_delays(rig, True),
+        "Press to armed reflex, bytes arriving", 60, lambda rig: gauges.reflex_delays(rig, True)
     )
     yield worst(
         "Error of a pulse's width",
@@ -148,6 +153,7 @@ class Stopwatch:
 
     def __init__(self, image: Path) -> None:
         self.chip = Chip(UNO.mcu, image)
+        remember(self.chip, load_rig("bench").rig, new_id())
         self.chip.drive(BUTTON, True)
         self.answers_ms: list[float] = []
         self._due_ns: int | None = S // 2

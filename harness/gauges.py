@@ -21,7 +21,7 @@ def next_overflow_ns(emulated):
     timer_overflowed = 0x36, 1  # TIFR1 and its flag TOV1.
     emulated.chip.hang(interrupts=False)
     while not emulated.chip.memory[timer_overflowed[0]] & timer_overflowed[1]:
-        list(emulated.chip.run(emulated.chip.now_ns))
+        list(emulated.chip.run(emulated.chip.now_ns + 1))
     return emulated.chip.now_ns
 
 

@@ -15,6 +15,7 @@ int8_t command_length(uint8_t type)
     case SHOW: return (int8_t)(2 + lights_picture_bytes());
     case PULSE: return 2;
     case CANCEL: return 1;
+    case HANG: return 0;
     default: return -1;
     }
 }
@@ -61,6 +62,10 @@ bool command_run(uint8_t type, const uint8_t *body)
         return pulse(body[0], body[1]);
     case CANCEL:
         outputs_cancel(body[0]);
+        return true;
+    case HANG:
+        core_forget_rig();
+        board_hang();
         return true;
     default:
         return false;

@@ -19,8 +19,11 @@ void core_heard_host(void)
     attended = true;
 }
 
+bool core_is_attended(void) { return attended; }
+
 void core_forget_rig(void)
 {
+    heard_at = clock_now();
     inputs_forget();
     turn_all_off();
     reflexes_forget();
@@ -28,15 +31,20 @@ void core_forget_rig(void)
     lights_forget();
 }
 
-void core_start(void)
+// Not inlined, or its scratch would stay on the stack for good.
+__attribute__((noinline)) void core_start(void)
 {
-    lights_blank_after_reset();
+    uint8_t scratch[MEMORY_BYTES + CRC_BYTES];
+    memory_apply(scratch);
     link_start();
+    lights_blank_after_reset();
+    cap_restore();
 }
 
 void core_poll(void)
 {
     // A press goes out first: the host's answer to it is what the subject waits for.
+    inputs_poll();
     link_transmit(clock_now());
     lights_poll();
     link_receive();
@@ -46,7 +54,9 @@ void core_poll(void)
         link_report(LAPSED, 0);
         turn_all_off();
     }
+    // Half a wrap later, a host whose own clock stopped as it slept would misread the ticks.
+    if (is_due(heard_at + ABANDON_TICKS, now))
+        link_abandon();
     link_transmit(now);
-    inputs_poll();
-    outputs_poll(now);
+    cap_poll(now);
 }

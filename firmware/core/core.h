@@ -33,6 +33,7 @@ static inline void put32(uint8_t *at, uint32_t value)
 void core_start(void);
 void core_poll(void);
 void core_heard_host(void);
+bool core_is_attended(void);
 void core_forget_rig(void);
 
 // packet.c
@@ -43,15 +44,32 @@ struct decoder {
     uint8_t length;
     uint8_t bytes[MAX_PACKET_BYTES + CRC_BYTES + 1];
 };
+uint16_t crc16(const uint8_t *bytes, uint8_t length);
 int8_t packet_decode(struct decoder *decoder, uint8_t byte);
 void packet_send(uint8_t *packet, uint8_t length);
 
 // link.c
 void link_start(void);
+void link_abandon(void);
 void link_receive(void);
 void link_transmit(ticks_t now);
 void link_report_at(uint8_t type, uint8_t index, ticks_t time);
 void link_report(uint8_t type, uint8_t index);
+uint8_t link_reserve(uint8_t input, ticks_t time);
+void link_settle(uint8_t number, uint8_t input, bool pressed);
+
+// memory.c
+bool memory_read(uint8_t *copy);
+void memory_write(uint8_t *copy);
+void memory_apply(uint8_t *scratch);
+const uint8_t *memory_seal(void);
+
+// cap.c: call the first two with interrupts off.
+bool cap_allows(uint8_t output, uint8_t pulses, uint16_t max_per_minute);
+void cap_count(uint8_t output);
+void cap_poll(ticks_t now);
+void cap_restore(void);
+void cap_erase(void);
 
 // commands.c
 int8_t command_length(uint8_t type);
@@ -61,7 +79,9 @@ bool command_run(uint8_t type, const uint8_t *body);
 bool inputs_add(uint8_t pin, uint8_t debounce_ms);
 void inputs_changed(uint8_t index, ticks_t now);
 void inputs_poll(void);
+bool inputs_in_doubt(void);
 uint16_t inputs_held(void);
+uint16_t inputs_spikes(void);
 void inputs_forget(void);
 
 // outputs.c
@@ -76,7 +96,6 @@ bool outputs_has(uint8_t index);
 bool outputs_start(uint8_t index, uint8_t pulses, ticks_t first);
 void outputs_cancel(uint8_t mask);
 void outputs_advance(void);
-void outputs_poll(ticks_t now);
 void outputs_enable(bool enabled);
 void outputs_forget(void);
 
@@ -87,6 +106,7 @@ bool lights_set_matrices(const uint8_t pins[3], uint8_t count, uint8_t intensity
 void lights_set_lamps(const uint8_t *mask);
 uint8_t lights_picture_bytes(void);
 void lights_show(uint16_t lit, const uint8_t *picture);
+bool lights_touch(uint16_t touched);
 bool lights_answer(uint16_t pressed);
 void lights_poll(void);
 void lights_off(void);

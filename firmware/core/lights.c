@@ -11,7 +11,7 @@ enum { ROWS = 8 };
 static pin_t plain[MAX_PLAIN_LIGHTS], chain[4], matrix[3];
 static uint8_t plain_count, registers, matrices;
 static uint8_t picture[MAX_PICTURE_BYTES], lamps[MAX_PICTURE_BYTES];
-static volatile uint16_t lit;
+static volatile uint16_t lit, touched_lit;
 static volatile bool answered;
 
 // A MAX7219 goes on shining through a reset of the board, so its pins are kept where a reset
@@ -138,6 +138,7 @@ void lights_show(uint16_t now_lit, const uint8_t *next)
     ATOMIC {
         onset = board_now();
         lit = now_lit;
+        touched_lit = 0;
         answered = false;
         link_report_at(SHOWN, 0, onset);
     }
@@ -145,10 +146,18 @@ void lights_show(uint16_t now_lit, const uint8_t *next)
         reflexes_fire(ON_PROMPT, onset);
 }
 
-// Called in the pins' interrupt: a prompt is answered once, by the first lit button pressed.
+// Call these two with interrupts off: at a press's first edge, and once it is sure to be one.
+bool lights_touch(uint16_t touched)
+{
+    uint16_t hit = lit & touched;
+    touched_lit |= hit;
+    return hit;
+}
+
+// A prompt is answered once, by the first press of a lit button that began after its onset.
 bool lights_answer(uint16_t pressed)
 {
-    if (!(lit & pressed))
+    if (!(lit & touched_lit & pressed))
         return false;
     lit = 0;
     answered = true;

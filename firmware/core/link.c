@@ -1,7 +1,11 @@
 // Delivery in order and exactly once, both ways, by numbering and resending (go-back-N).
+#include <string.h>
+
 #include "core.h"
 
-enum { QUEUE_EVENTS = 32, EVENT_BYTES = 5, STATUS_BYTES = 9, GREETING_BYTES = 13 };
+enum { QUEUE_EVENTS = 32, EVENT_BYTES = 5, STATUS_BYTES = 11, GREETING_BYTES = 13 + SEAL_BYTES };
+// The type of an event that may yet be a press or a spike. Nothing behind it is sent meanwhile.
+enum { UNSETTLED = 0 };
 
 // An event is stamped and queued in one atomic step, so the queue is in the order of time.
 static struct event {
@@ -18,10 +22,13 @@ static uint32_t token;
 static uint8_t next_command, probe;
 static uint16_t damaged;
 static bool owes_greeting, owes_ack;
+static bool heard_noise;
+static ticks_t quiet_at;
 
 // Call with interrupts off. The queue's last place is kept for saying that it is full.
 void link_report_at(uint8_t type, uint8_t index, ticks_t time)
 {
+    board_catch_up();
     if (overflowed)
         return;
     uint8_t number = next_event;
@@ -39,6 +46,26 @@ void link_report(uint8_t type, uint8_t index)
     ATOMIC { link_report_at(type, index, board_now()); }
 }
 
+// Call these two with interrupts off.
+uint8_t link_reserve(uint8_t input, ticks_t time)
+{
+    uint8_t number = next_event;
+    link_report_at(UNSETTLED, input, time);
+    return number;
+}
+
+void link_settle(uint8_t number, uint8_t input, bool pressed)
+{
+    struct event *event = &queue[number % QUEUE_EVENTS];
+    if (event->type != UNSETTLED || event->index != input)
+        return;  // The queue had no room for it.
+    event->type = pressed ? PRESSED : SPIKED;
+    // A spike gives its place back where it can, so that a noisy input does not fill the queue.
+    if (!pressed && next_event == (uint8_t)(number + 1))
+        next_event = number;
+    board_wake();
+}
+
 void link_start(void) { owes_greeting = true; }
 
 static void hello(uint32_t new_token)
@@ -53,6 +80,22 @@ static void hello(uint32_t new_token)
     damaged = 0;
 }
 
+void link_abandon(void)
+{
+    if (token)
+        hello(0);
+}
+
+// The packet that asked is done with, so the answer is made in its place.
+static void send_memory(uint8_t *packet)
+{
+    if (board_write_room() < HEADER_BYTES + MEMORY_BYTES + FRAMING_BYTES)
+        return;
+    packet[0] = MEMORY;
+    packet[1] = packet[2] = 0;
+    packet_send(packet, HEADER_BYTES + (memory_read(packet + HEADER_BYTES) ? MEMORY_BYTES : 0));
+}
+
 static void acknowledge(uint8_t wanted)
 {
     uint8_t confirmed = wanted - oldest_event;
@@ -64,12 +107,19 @@ static void acknowledge(uint8_t wanted)
     resend_at = clock_now() + RESEND_TICKS;
 }
 
-static void handle(const uint8_t *packet, int8_t body_length)
+static void handle(uint8_t *packet, int8_t body_length)
 {
     uint8_t type = packet[0], number = packet[1];
-    const uint8_t *body = packet + HEADER_BYTES;
+    uint8_t *body = packet + HEADER_BYTES;
     if (type == HELLO && body_length == 4) {
         hello(get32(body));
+        return;
+    }
+    // Only between connections, as the store keeps the main loop waiting.
+    if (!token && (type == STORE ? body_length == MEMORY_BYTES : type == RECALL && !body_length)) {
+        if (type == STORE)
+            memory_write(body);
+        send_memory(packet);
         return;
     }
     if (!token) {
@@ -97,21 +147,41 @@ static void handle(const uint8_t *packet, int8_t body_length)
 }
 
 // Stops after one packet, so that a flood of bytes cannot hold up the main loop.
-void link_receive(void)
+static bool receive_packet(void)
 {
     for (uint8_t taken = 0; taken < sizeof decoder.bytes + 1; taken++) {
         int byte = board_read();
         if (byte < 0)
-            return;
+            return taken;
+        heard_noise = true;
         int8_t length = packet_decode(&decoder, (uint8_t)byte);
         if (length == PACKET_DAMAGED) {
             damaged++;
         } else if (length != PACKET_INCOMPLETE) {
+            heard_noise = false;
             handle(decoder.bytes + 1, length - HEADER_BYTES);
             break;
         }
     }
     board_wake();
+    return true;
+}
+
+// With no host, bytes that make no packet are taken for one that speaks at the other rate.
+void link_receive(void)
+{
+    bool heard = receive_packet();
+    if (!heard_noise || core_is_attended())
+        return;
+    ticks_t now = clock_now();
+    if (heard)
+        quiet_at = now + QUIET_TICKS;
+    if (quiet_at - now <= QUIET_TICKS) {
+        ATOMIC { board_alarm(quiet_at + 1); }
+    } else {
+        heard_noise = false;
+        board_switch_baud();
+    }
 }
 
 static uint8_t outgoing[HEADER_BYTES + GREETING_BYTES + CRC_BYTES];
@@ -137,6 +207,7 @@ static void send_greeting(void)
     put16(body + 6, identity.boots);
     body[8] = identity.reset_cause;
     put32(body + 9, token);
+    memcpy(body + 13, memory_seal(), SEAL_BYTES);
     owes_greeting = false;
     // The zero ends whatever a reset or the bootloader left on the line.
     board_write(0);
@@ -156,6 +227,8 @@ static void send_status(void)
     ticks_t now;
     uint8_t events_so_far;
     ATOMIC {
+        if (inputs_in_doubt())
+            return;  // It could not vouch for the time up to now.
         now = board_now();
         events_so_far = next_event;
     }
@@ -163,8 +236,16 @@ static void send_status(void)
     put32(body + 1, now);
     put16(body + 5, inputs_held());
     put16(body + 7, damaged);
+    put16(body + 9, inputs_spikes());
     probe = 0;
     send(STATUS, events_so_far, STATUS_BYTES);
+}
+
+static bool is_settled(uint8_t number)
+{
+    bool settled;
+    ATOMIC { settled = number != next_event && queue[number % QUEUE_EVENTS].type != UNSETTLED; }
+    return settled;
 }
 
 void link_transmit(ticks_t now)
@@ -173,7 +254,7 @@ void link_transmit(ticks_t now)
         send_greeting();
     if (next_to_send != oldest_event && is_due(resend_at, now))
         next_to_send = oldest_event;
-    while (next_to_send != next_event && has_room()) {
+    while (is_settled(next_to_send) && has_room()) {
         if (next_to_send == oldest_event)
             resend_at = now + RESEND_TICKS;
         send_event(next_to_send++);

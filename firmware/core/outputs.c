@@ -2,10 +2,6 @@
 // makes the edges, so a busy or hung main loop cannot stretch a pulse.
 #include "core.h"
 
-// Any minute lies within seven periods of 10 s, so their sum bounds it.
-enum { PERIODS = 7 };
-#define PERIOD_TICKS (10000 * TICKS_PER_MS)
-
 // An output is RESTING for the gap after a train that was cut.
 enum phase { IDLE, RESTING, WAITING, ON };
 
@@ -15,20 +11,17 @@ static struct output {
     volatile uint8_t phase;
     uint8_t pulses_left;
     ticks_t next_edge;
-    // These outlive the set-up, so that connecting again does not lift the cap.
-    uint16_t recent, this_period, earlier[PERIODS - 1];
 } outputs[MAX_OUTPUTS];
 static volatile uint8_t count;
 static volatile bool enabled;
-static uint8_t oldest_period;
-static ticks_t period_start;
 
 // A steady output, such as a house light, rests on, and its pulses turn it off.
-static void drive(const struct output *output, bool pulsing)
+INLINE void drive(const struct output *output, bool pulsing)
 {
     if (output->shape.tone_half_period)
         board_tone(&output->pin, pulsing ? output->shape.tone_half_period : 0);
     pin_write(&output->pin, enabled && pulsing != output->shape.steady);
+    board_catch_up();
 }
 
 bool outputs_add(uint8_t pin, struct pulse_shape shape)
@@ -49,9 +42,10 @@ bool outputs_has(uint8_t index) { return index < count; }
 void outputs_forget(void) { count = 0; }
 
 // Makes the next edge if it is due. Call with interrupts off.
-static void advance(struct output *output, uint8_t index)
+INLINE void advance(struct output *output, uint8_t index)
 {
     ticks_t now = board_now();
+    board_catch_up();
     if (!is_due(output->next_edge, now))
         return;
     if (output->phase == ON) {
@@ -63,8 +57,7 @@ static void advance(struct output *output, uint8_t index)
         output->phase = ON;
         output->next_edge = now + output->shape.width;
         output->pulses_left--;
-        output->this_period++;
-        output->recent++;
+        cap_count(index);
         link_report_at(PULSED, index, now);
     } else {
         if (output->phase == WAITING)
@@ -74,7 +67,7 @@ static void advance(struct output *output, uint8_t index)
 }
 
 // The steps are atomic one by one, so that a press between them is stamped on time.
-static void attend(struct output *output, uint8_t index)
+INLINE void attend(struct output *output, uint8_t index)
 {
     ATOMIC {
         if (output->phase != IDLE)
@@ -83,6 +76,7 @@ static void attend(struct output *output, uint8_t index)
     ATOMIC {
         if (output->phase != IDLE)
             board_alarm(output->next_edge);
+        board_catch_up();
     }
 }
 
@@ -94,8 +88,8 @@ bool outputs_start(uint8_t index, uint8_t pulses, ticks_t first)
     if (!enabled)
         return false;
     ATOMIC {
-        uint16_t cap = output->shape.max_per_minute;
-        taken = output->phase <= RESTING && pulses <= cap && output->recent <= cap - pulses;
+        board_catch_up();
+        taken = output->phase <= RESTING && cap_allows(index, pulses, output->shape.max_per_minute);
         if (taken) {
             if (output->phase == IDLE || is_due(output->next_edge, first))
                 output->next_edge = first;
@@ -151,20 +145,4 @@ void outputs_enable(bool now_enabled)
                 drive(&outputs[i], false);
         }
     }
-}
-
-void outputs_poll(ticks_t now)
-{
-    if (now - period_start < PERIOD_TICKS)
-        return;
-    period_start = now;
-    for (struct output *output = outputs; output < outputs + MAX_OUTPUTS; output++) {
-        uint16_t *oldest = &output->earlier[oldest_period];
-        ATOMIC {
-            output->recent -= *oldest;
-            *oldest = output->this_period;
-            output->this_period = 0;
-        }
-    }
-    oldest_period = (oldest_period + 1) % (PERIODS - 1);
 }

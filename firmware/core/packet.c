@@ -2,7 +2,7 @@
 #include "core.h"
 
 // Polynomial 0x1021 from 0xFFFF, a byte at a time with no table.
-static uint16_t crc16(const uint8_t *bytes, uint8_t length)
+uint16_t crc16(const uint8_t *bytes, uint8_t length)
 {
     uint8_t high = 0xFF, low = 0xFF;
     while (length--) {

@@ -13,15 +13,23 @@ enum limit {
     MAX_REFLEXES = 8,
 };
 
+enum { MEMORY_BYTES = 41, SEAL_BYTES = 6 };
+
 #define MIN_PULSE_TICKS TICKS_PER_MS
 #define MAX_INTERVAL_TICKS (30000 * TICKS_PER_MS)
 #define LAPSE_TICKS (750 * TICKS_PER_MS)
+#define ABANDON_TICKS (600000 * TICKS_PER_MS)
 #define RESEND_TICKS (40 * TICKS_PER_MS)
+#define QUIET_TICKS (5 * TICKS_PER_MS)
+#define MIN_CONTACT_TICKS (TICKS_PER_MS / 10)
+#define MAX_BOUNCE_TICKS TICKS_PER_MS
 
 enum to_board {
     HELLO = 0x01,
     PROBE = 0x02,
     ACK = 0x03,
+    RECALL = 0x04,
+    STORE = 0x05,
     // Commands, which are numbered.
     ADD_INPUT = 0x10,
     ADD_OUTPUT = 0x11,
@@ -33,11 +41,13 @@ enum to_board {
     SHOW = 0x20,
     PULSE = 0x21,
     CANCEL = 0x22,
+    HANG = 0x23,
 };
 
 enum to_host {
     GREETING = 0x81,
     STATUS = 0x82,
+    MEMORY = 0x83,
     // Events, which are numbered.
     PRESSED = 0x90,
     SHOWN = 0x91,
@@ -48,6 +58,7 @@ enum to_host {
     LAPSED = 0x96,
     OVERFLOWED = 0x97,
     REJECTED = 0x98,
+    SPIKED = 0x99,
 };
 
 // What sets off a reflex. The first two and the last are added to an input's or output's index.

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include <avr_eeprom.h>
 #include <avr_extint.h>
 #include <avr_ioport.h>
 #include <avr_uart.h>
@@ -15,6 +16,9 @@ enum { SERIAL = 255, FLOATING = 2 };
 enum { MCUSR = 0x54, POWER_ON = 1, EXTERNAL = 2 };
 // A run ends this soon after the chip does something, so that the caller can answer in time.
 enum { NOTICE_CYCLES = 1600 };
+// The receiver's two buffers and its shift register.
+enum { UNREAD_BYTES = 3, BITS_A_BYTE = 10 };
+enum { EEPROM_BUSY = 2, EEPROM_WRITE_CYCLES = 54400 };
 
 struct entry {
     uint64_t cycle;
@@ -34,6 +38,13 @@ struct chip {
     avr_uart_t *uart;
     uint8_t inbox[INBOX_BYTES];
     unsigned inbox_head, inbox_tail;
+    uint8_t unread[UNREAD_BYTES];
+    unsigned unread_count;
+    avr_eeprom_t *eeprom;
+    uint64_t eeprom_free_at;
+    struct counts {
+        uint64_t overruns, eeprom_writes;
+    } counts;
     uint64_t stop;
     unsigned logged;
     struct entry log[LOG_ENTRIES];
@@ -84,15 +95,59 @@ static void on_direction(avr_irq_t *irq, uint32_t value, void *port)
 
 static void on_serial(avr_irq_t *irq, uint32_t byte, void *chip) { note(chip, SERIAL, byte); }
 
-// One byte each byte's time. simavr's own queue is never overfilled, which hides overruns.
-static avr_cycle_count_t feed(avr_t *avr, avr_cycle_count_t when, void *param)
+static unsigned cycles_a_bit(struct chip *chip)
+{
+    avr_t *avr = chip->avr;
+    avr_uart_t *uart = chip->uart;
+    unsigned divisor = avr_regbit_get(avr, uart->ubrrh) << 8 | avr_regbit_get(avr, uart->ubrrl);
+    return (divisor + 1) * (avr_regbit_get(avr, uart->u2x) ? 8 : 16);
+}
+
+// simavr's receiver has a long queue, which would hide overruns, so this one takes its place.
+static avr_cycle_count_t receive(avr_t *avr, avr_cycle_count_t when, void *param)
 {
     struct chip *chip = param;
-    const uart_fifo_t *fifo = &chip->uart->input;
-    if ((fifo->write - fifo->read + uart_fifo_fifo_size) % uart_fifo_fifo_size < 32)
-        avr_raise_irq(chip->uart->io.irq + UART_IRQ_INPUT,
-                      chip->inbox[chip->inbox_tail++ % INBOX_BYTES]);
-    return chip->inbox_tail == chip->inbox_head ? 0 : when + chip->uart->cycles_per_byte;
+    uint8_t byte = chip->inbox[chip->inbox_tail++ % INBOX_BYTES];
+    if (avr_regbit_get(avr, chip->uart->rxen)) {
+        chip->unread[chip->unread_count++] = byte;
+        avr_raise_interrupt(avr, &chip->uart->rxc);
+    }
+    // The next start bit pushes a third byte out of the shift register. One is taken to follow.
+    if (chip->unread_count == UNREAD_BYTES) {
+        chip->unread_count--;
+        chip->counts.overruns++;
+    }
+    return chip->inbox_tail == chip->inbox_head ? 0 : when + BITS_A_BYTE * cycles_a_bit(chip);
+}
+
+static uint8_t on_serial_read(avr_t *avr, avr_io_addr_t address, void *param)
+{
+    struct chip *chip = param;
+    uint8_t byte = chip->unread[0];
+    memmove(chip->unread, chip->unread + 1, UNREAD_BYTES - 1);
+    if (chip->unread_count && --chip->unread_count) {
+        avr_raise_interrupt(avr, &chip->uart->rxc);
+    } else {
+        avr_clear_interrupt(avr, &chip->uart->rxc);
+        avr_regbit_clear(avr, chip->uart->rxc.raised);
+    }
+    return byte;
+}
+
+// simavr's EEPROM is written at once, where a real one is busy for 3.4 ms.
+static void on_eeprom_control(avr_t *avr, avr_io_addr_t address, uint8_t value, void *param)
+{
+    struct chip *chip = param;
+    if (value & EEPROM_BUSY) {
+        chip->eeprom_free_at = avr->cycle + EEPROM_WRITE_CYCLES;
+        chip->counts.eeprom_writes++;
+    }
+}
+
+static uint8_t on_eeprom_status(avr_t *avr, avr_io_addr_t address, void *param)
+{
+    bool busy = avr->cycle < ((struct chip *)param)->eeprom_free_at;
+    return (avr->data[address] & ~EEPROM_BUSY) | (busy ? EEPROM_BUSY : 0);
 }
 
 // simavr's reset shows no edge, forgets the levels of inputs and cancels every timer.
@@ -100,6 +155,7 @@ static void on_reset(avr_io_t *hook)
 {
     struct chip *chip = (struct chip *)hook;
     chip->inbox_tail = chip->inbox_head;
+    chip->unread_count = 0;
     stop_at(chip, chip->avr->cycle);
     for (struct port *port = chip->ports; port < chip->ports + PORTS; port++) {
         if (!port->io)
@@ -128,6 +184,13 @@ static void attach(struct chip *chip, avr_io_t *io)
         chip->uart = (avr_uart_t *)io;
         chip->uart->flags = 0;
         watch(io->irq + UART_IRQ_OUTPUT, on_serial, chip);
+        int data = AVR_DATA_TO_IO(chip->uart->r_udr);
+        chip->avr->io[data].r.c = on_serial_read;
+        chip->avr->io[data].r.param = chip;
+    } else if (!strcmp(io->kind, "eeprom")) {
+        chip->eeprom = (avr_eeprom_t *)io;
+        avr_register_io_write(chip->avr, chip->eeprom->r_eecr, on_eeprom_control, chip);
+        avr_register_io_read(chip->avr, chip->eeprom->r_eecr, on_eeprom_status, chip);
     }
 }
 
@@ -210,6 +273,10 @@ int chip_run(struct chip *chip, uint64_t until)
 const struct entry *chip_log(struct chip *chip) { return chip->log; }
 const uint64_t *chip_cycle(struct chip *chip) { return &chip->avr->cycle; }
 uint8_t *chip_memory(struct chip *chip) { return chip->avr->data; }
+uint8_t *chip_eeprom(struct chip *chip) { return chip->eeprom->eeprom; }
+uint8_t *chip_flash(struct chip *chip) { return chip->avr->flash; }
+const struct counts *chip_counts(struct chip *chip) { return &chip->counts; }
+unsigned chip_baud(struct chip *chip) { return chip->avr->frequency / cycles_a_bit(chip); }
 
 // The cycle before which the chip will do nothing of its own accord.
 uint64_t chip_asleep_until(struct chip *chip)
@@ -225,7 +292,7 @@ unsigned chip_send(struct chip *chip, const uint8_t *bytes, unsigned length)
     while (taken < length && waiting + taken < INBOX_BYTES)
         chip->inbox[chip->inbox_head++ % INBOX_BYTES] = bytes[taken++];
     if (taken && !waiting)
-        avr_cycle_timer_register(chip->avr, 1, feed, chip);
+        avr_cycle_timer_register(chip->avr, BITS_A_BYTE * cycles_a_bit(chip), receive, chip);
     return taken;
 }
 
@@ -238,10 +305,14 @@ void chip_drive(struct chip *chip, int pin, bool high)
     avr_raise_irq(io->io.irq + pin % 8, high);
 }
 
-void chip_reset(struct chip *chip)
+// A loss of power also clears the RAM.
+void chip_reset(struct chip *chip, bool power)
 {
-    avr_reset(chip->avr);
-    chip->avr->data[MCUSR] = EXTERNAL;
+    avr_t *avr = chip->avr;
+    avr_reset(avr);
+    avr->data[MCUSR] = power ? POWER_ON : EXTERNAL;
+    if (power)
+        memset(avr->data + avr->ioend + 1, 0, avr->ramend - avr->ioend);
 }
 
 // Sends the program into an endless loop, as a bug would.

@@ -3,19 +3,15 @@
 import datetime
 import resource
 import signal
-import socket
 import subprocess
 from pathlib import Path
-from types import SimpleNamespace
 
 import pytest
 
 from harness.emulated_rig import EmulatedRig, edited_rig, levels
 from tests.support import upsy, upsy_json, wait_until
-from upsy_hw.adapters.serial import port as ports
 from upsy_hw.adapters.serial.workbench import workbench
 from upsy_hw.hardware.rigfile import load_rig
-from upsy_hw.model.errors import InputError
 from upsy_hw.model.events import Reward
 from upsy_hw.records.folder import Record
 from upsy_hw.testing.probes import Echo, entries
@@ -211,25 +207,3 @@ def test_a_wrong_start_names_its_cause_and_writes_nothing(arguments, message):
 def test_without_its_tools_the_emulator_gives_their_install_line(monkeypatch):
     monkeypatch.setenv("PATH", "")
     assert "apt-get install" in upsy("rig", "emulate", expect=2).stderr
-
-
-def test_a_board_is_found_by_its_usb_serial_number_under_a_new_name(monkeypatch):
-    with socket.create_server(("127.0.0.1", 0)) as a, socket.create_server(("127.0.0.1", 0)) as b:
-        first, second = (f"socket://127.0.0.1:{s.getsockname()[1]}" for s in (a, b))
-        plugged = {first: "A5", second: "B6"}
-
-        def comports(_):
-            return [SimpleNamespace(device=d, serial_number=n, vid=1) for d, n in plugged.items()]
-
-        monkeypatch.setattr(ports, "comports", comports)
-        rig = load_rig(edited_rig("bench", board={"serial_number": "A5"})).rig
-        with pytest.raises(InputError, match="has the USB serial number B6"):
-            ports.open_port(rig, second)
-        port = ports.open_port(rig, None)
-        assert port.name == first
-        plugged = {first: "B6", second: "A5"}
-        port.reopen()
-        assert port.name == second
-        plugged = {first: "B6"}
-        with pytest.raises(OSError, match="A5"):
-            port.reopen()

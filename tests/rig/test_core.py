@@ -12,7 +12,9 @@ from harness.emulated_rig import MS
 from tests.support import ROOT, require_tool
 from upsy_hw.adapters.serial.layout import Layout
 from upsy_hw.adapters.serial.link import establish
-from upsy_hw.adapters.serial.protocol import TICK_NS, Decoder, ToHost, encode
+from upsy_hw.adapters.serial.memory import BoxMemory
+from upsy_hw.adapters.serial.protocol import FAST_BAUD, TICK_NS, Decoder, ToHost, encode
+from upsy_hw.adapters.serial.visit import Visit
 from upsy_hw.hardware.rigfile import load_rig
 
 LAYOUT = Layout(load_rig("bench").rig)
@@ -47,7 +49,7 @@ def driver(tmp_path_factory):
 
 
 class NativePort:
-    name, clock, bootloader_ns = "native", "simulated", 0
+    name, clock, bootloader_ns, baud = "native", "simulated", 0, FAST_BAUD
 
     def __init__(self, process):
         self.opened_ns, self.closed_ns = [], []
@@ -123,12 +125,15 @@ def test_an_endless_packet_takes_no_memory():
 @given(st.lists(st.tuples(st.integers(1, 3), st.binary(max_size=140)), min_size=1, max_size=12))
 def test_overruns_lose_no_reward_or_press_and_double_none(driver, rounds):
     with native(driver) as port:
+        Visit(port, LAYOUT.rig).store(BoxMemory.of(LAYOUT.rig, "0000002a"))
         link, heard = establish(port, LAYOUT), []
         for number, (pulses, burst) in enumerate(rounds, 1):
             # The burst fills the board's buffer, so part or all of the command is lost.
             port.write(burst.ljust(120, b"\xaa") + b"\0")
             link.send(LAYOUT.pulse("reward", pulses))
+            link.transmit()
             port.ask(f"input {LEFT} 1")
+            port.ask(f"run {MS // TICK_NS}")
             port.ask(f"input {LEFT} 0")
             while heard.count(ToHost.DONE) < number:
                 heard += [report.kind for report in link.exchange(port.now_ns() + 100 * MS)]

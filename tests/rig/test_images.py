@@ -19,8 +19,10 @@ from upsy_hw.adapters.emulator.box import Box
 from upsy_hw.adapters.emulator.chip import Chip
 from upsy_hw.adapters.emulator.lockstep import LockStepPort
 from upsy_hw.adapters.serial.adapter import SerialAdapter
+from upsy_hw.adapters.serial.workbench import workbench
 from upsy_hw.hardware.rigfile import load_rig
 from upsy_hw.hardware.wiring import BOARD_TYPES
+from upsy_hw.model.errors import InputError
 
 FIRMWARE = ROOT / "firmware"
 ARDUINO = Path("/usr/share/arduino/hardware/arduino/avr")
@@ -102,6 +104,10 @@ def test_flash_loads_a_blank_board_through_its_bootloader(rig_name):
         upsy("rig", "flash", rig_name, "--port", f"socket://127.0.0.1:{listener.getsockname()[1]}")
     port = LockStepPort(box)
     port.bootloader_ns = 2500 * MS
+    with pytest.raises(InputError, match="has not been told which box"):
+        SerialAdapter(rig, port)
+    with workbench(rig, port):
+        pass
     assert SerialAdapter(rig, port).source.details["firmware"]["protocol"] == 2
 
 

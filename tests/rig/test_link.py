@@ -26,16 +26,16 @@ def test_500_rewards_and_presses_through_a_noisy_link(rig_name):
     assert health["damaged"] > 300 and health["resent"] > 50
 
 
-@pytest.mark.parametrize("delay_ns", [0, 600_000, 900_000, 10 * MS, 50 * MS, 80_700_000])
+@pytest.mark.parametrize("delay_ns", [0, 600_000, 1_100_000, 10 * MS, 50 * MS, 80_700_000])
 def test_a_reset_at_any_stage_of_a_reward_never_pays_it_twice(rig_name, delay_ns):
     emulated = EmulatedRig(rig_name)
     emulated.run(0.1)
     emulated.later(delay_ns, emulated.chip.reset)
     emulated.run(3, emulated.reward(), emulated.reward(2))
     first, second = (paid.fate for paid in emulated.of(Paid))
-    assert (first, second) in [("unknown", "paid"), ("paid", "unknown")]
+    assert (first, second) in [("unknown", "refused"), ("paid", "unknown")]
     if first == "unknown":
-        assert len(emulated.edges("reward")) == 2 + (delay_ns > 700_000)
+        assert len(emulated.edges("reward")) == (delay_ns > 900_000)
     else:
         assert 1 <= len(emulated.edges("reward")) <= 3
 

@@ -35,7 +35,7 @@ def test_a_frozen_host_leaves_the_valve_on_time_and_all_off_within_a_second(rig_
 
     emulated.run(6)
     assert "turned all off" in emulated.of(Fault)[0].reason
-    assert [paid.fate for paid in emulated.of(Paid)] == ["unknown"] * 2
+    assert [paid.fate for paid in emulated.of(Paid)] == ["refused"] * 2
     assert len(emulated.edges("reward")) == 1
     assert {"house", "lamp.left"} <= levels(emulated.pins)
 

@@ -77,7 +77,7 @@ def calibrate(
 
 
 def _weigh(rig: "Rig", port: str | None, pulse_ms: float, pulses: int) -> float:
-    from upsy_hw.adapters.serial.port import open_port
+    from upsy_hw.adapters.serial.finding import open_port
     from upsy_hw.adapters.serial.workbench import workbench
 
     with workbench(rig, open_port(rig, port), pulse_ms) as bench:

@@ -15,7 +15,7 @@ RIG_HELP = "A rig's name or file."
 RigName = Annotated[str | None, Argument(metavar="[RIG]", help=RIG_HELP, show_default="bench")]
 RigOption = Annotated[str, Option("--rig", help="The same, as an option.", show_default=False)]
 PortOption = Annotated[
-    str | None, Option(help="A device or pyserial URL, unless the rig has a USB serial number.")
+    str | None, Option(help="A device or pyserial URL, unless the rig is one box's own.")
 ]
 
 
@@ -61,18 +61,57 @@ def new(
     as_json: JsonFlag = False,
 ) -> None:
     """Give one physical box its own rig file."""
-    from upsy_hw.adapters.serial.port import serial_number_at
-    from upsy_hw.hardware.ownrig import new_rig
+    from upsy_hw.adapters.serial.pairing import meet_new_box
+    from upsy_hw.config.files import save_text
+    from upsy_hw.hardware.ownrig import draft_rig
     from upsy_hw.hardware.rigfile import load_rig
 
-    serial_number = serial_number or (serial_number_at(port) if port else "")
-    path = new_rig(name, load_rig(pattern), serial_number)
-    if not serial_number:
-        tell("No USB serial number is known, so this rig will need --port.")
+    copied = load_rig(pattern)
+    file = draft_rig(name, copied, serial_number)
+    if port:
+        file = meet_new_box(file, copied, port)
+    elif file.rig.board:
+        tell(f"Once its board is plugged in, pair them with: upsy rig rewire {name} --port PORT")
+    save_text(file.path, file.text)
+    board = file.rig.board
     if as_json:
-        print_json({"name": name, "file": path, "serial_number": serial_number})
+        numbers = {"serial_number": board.serial_number, "id": board.id} if board else {}
+        print_json({"name": name, "file": file.path, "serial_number": serial_number} | numbers)
     else:
-        print(path)
+        print(file.path)
+
+
+@rig_app.command()
+def rewire(
+    name: Annotated[str, Argument(metavar="RIG", help=RIG_HELP)],
+    port: PortOption = None,
+    confirm: Annotated[bool, Option("--confirm", help="Overrule the board unasked.")] = False,
+    as_json: JsonFlag = False,
+) -> None:
+    """Tell a board that it is this rig's, and is wired as the file now says."""
+    from upsy_hw.adapters.serial import pairing
+    from upsy_hw.hardware.rigfile import load_rig
+    from upsy_hw.model.errors import InputError
+
+    def approve(changes: list[str]) -> None:
+        tell("\n".join(f"{change}." for change in changes))
+        tell("An output with the wrong active_low would be held on, so keep the box empty.")
+        if not (confirm or agrees("Is the file right?")):
+            raise InputError("Nothing was changed. If the file is right, add --confirm.")
+
+    file = load_rig(name)
+    paired = pairing.rewire(file, port, approve)
+    if as_json:
+        print_json({"name": file.rig.name, **paired._asdict()})
+    tell(f'The board at {paired.port} is now that of "{file.rig.name}", and holds its outputs off.')
+
+
+def agrees(question: str) -> bool:
+    tell(f"{question} (yes or no)")
+    try:
+        return input().strip().casefold() in ("y", "yes")
+    except EOFError:
+        return False
 
 
 @rig_app.command()
@@ -110,20 +149,24 @@ def flash(
 ) -> None:
     """Load the firmware into a rig's board."""
     from upsy_hw.adapters.serial import flash as flasher
-    from upsy_hw.adapters.serial.port import open_port
+    from upsy_hw.adapters.serial.finding import open_port
+    from upsy_hw.adapters.serial.pairing import meet_flashed_box
     from upsy_hw.hardware.rigfile import load_rig
     from upsy_hw.hardware.wiring import board_type
 
-    loaded = load_rig(name or rig).rig
-    board = board_type(loaded)
+    file = load_rig(name or rig)
+    board = board_type(file.rig)
     # A wrong or busy port is found at once, where avrdude would try for a long time.
-    opened = open_port(loaded, port)
+    opened = open_port(file.rig, port)
     opened.close()
     tell(f"Flashing {opened.name}. A board with no bootloader takes a while to be given up.")
     flasher.flash(board, opened.name, baud)
+    tell(f"The {board.image} firmware is written to {opened.name}, and verified.")
+    if file.is_one_box:
+        meet_flashed_box(file, opened.name)
+        tell(f'The board is that of "{file.rig.name}".')
     if as_json:
         print_json({"port": opened.name, "image": flasher.image_path(board)})
-    tell(f"The {board.image} firmware is written to {opened.name}, and verified.")
 
 
 @rig_app.command()
@@ -136,7 +179,7 @@ def test(
     as_json: JsonFlag = False,
 ) -> None:
     """Measure the link, then walk each light, button and output while you watch."""
-    from upsy_hw.adapters.serial.port import open_port
+    from upsy_hw.adapters.serial.finding import open_port
     from upsy_hw.adapters.serial.workbench import workbench
     from upsy_hw.hardware.rigfile import load_rig
 
@@ -167,7 +210,7 @@ def flush(
     as_json: JsonFlag = False,
 ) -> None:
     """Fill or rinse a valve's tube, or prime another dispenser."""
-    from upsy_hw.adapters.serial.port import open_port
+    from upsy_hw.adapters.serial.finding import open_port
     from upsy_hw.adapters.serial.workbench import workbench
     from upsy_hw.hardware.rigfile import load_rig
     from upsy_hw.hardware.wiring import MAX_VALVE_MS
@@ -195,6 +238,7 @@ def emulate(
     settings: Annotated[list[str] | None, Option("--set", help="The task's KEY=VALUE.")] = None,
     seed: Annotated[int, Option(help="For the agent.")] = 0,
     pins: Annotated[Path | None, Option(help="Gets time_s,channel,level at each change.")] = None,
+    jam: Annotated[bool, Option("--jam", help="No pellet passes the drop sensor.")] = False,
     as_json: JsonFlag = False,
 ) -> None:
     """Run an emulated board until stopped. The first line is its port."""
@@ -206,6 +250,7 @@ def emulate(
     from upsy_hw.adapters.emulator.box import Box
     from upsy_hw.adapters.emulator.server import Server
     from upsy_hw.adapters.emulator.subject import Finger
+    from upsy_hw.adapters.serial.memory import new_id
     from upsy_hw.agents import make_agent
     from upsy_hw.config.settings import split_pairs
     from upsy_hw.hardware.rigfile import load_rig
@@ -215,7 +260,9 @@ def emulate(
     with redirect_stdout(sys.stderr):
         mind = agent and make_agent(agent, load_task(task, split_pairs(settings or ())), seed)
         with pin_file(pins) if pins else nullcontext() as trace:
-            server = Server(Box(loaded, Finger(mind, loaded) if mind else None, trace))
+            box = Box(loaded, Finger(mind, loaded) if mind else None, trace, board_id=new_id())
+            box.jammed = jam
+            server = Server(box)
             print(json.dumps({"port": server.url}) if as_json else server.url, file=out, flush=True)
             tell(f'An emulated "{loaded.name}" is running. Stop it with Ctrl-C.')
             server.serve()

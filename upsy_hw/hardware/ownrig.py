@@ -6,7 +6,6 @@ from typing import Any
 
 import tomlkit
 
-from upsy_hw.config.files import save_text
 from upsy_hw.hardware.rigfile import (
     RigFile,
     known_rigs,
@@ -17,7 +16,8 @@ from upsy_hw.hardware.rigfile import (
 from upsy_hw.model.errors import InputError
 
 
-def new_rig(name: str, pattern: RigFile, serial_number: str) -> Path:
+def draft_rig(name: str, pattern: RigFile, serial_number: str) -> RigFile:
+    """A new box's file, not yet saved."""
     if not re.fullmatch(r"\w[\w-]{0,63}", name):
         raise InputError(f'"{name}" cannot name a rig. Use letters, digits, - and _.')
     if taken := {known.lower(): path for known, path in known_rigs().items()}.get(name.lower()):
@@ -26,14 +26,20 @@ def new_rig(name: str, pattern: RigFile, serial_number: str) -> Path:
     document["name"] = name
     if "board" in document:
         document["board"]["serial_number"] = serial_number
+        document["board"].pop("id", None)
     # Another valve's volumes would be wrong for this one.
     document["dispenser"].pop("calibration", None)
-    own_folder().mkdir(parents=True, exist_ok=True)
-    return _save(own_folder() / f"{name}.toml", document)
+    return _checked(own_folder() / f"{name}.toml", document)
 
 
-def _save(path: Path, document: tomlkit.TOMLDocument) -> Path:
+def with_board(file: RigFile, board_id: str, serial_number: str) -> RigFile:
+    document: Any = tomlkit.parse(file.text)
+    document["board"].update(serial_number=serial_number, id=board_id)
+    return _checked(file.path, document)
+
+
+def _checked(path: Path, document: tomlkit.TOMLDocument) -> RigFile:
     text = tomlkit.dumps(document)
-    refuse_bad_wiring(parse_rig(text, str(path)), str(path))
-    save_text(path, text)
-    return path
+    rig = parse_rig(text, str(path))
+    refuse_bad_wiring(rig, str(path))
+    return RigFile(rig, text, path)

@@ -21,6 +21,13 @@ class RigFile(Struct, frozen=True):
     text: str
     path: Path
 
+    @property
+    def is_one_box(self) -> bool:
+        """Any other rig file is a design, of which a lab may have built many."""
+        if (board := self.rig.board) and (board.serial_number or board.id):
+            return True
+        return self.path.resolve().is_relative_to(home().resolve())
+
 
 def shipped_folder() -> Path:
     return Path(str(files("upsy_hw.rigs")))
@@ -67,4 +74,18 @@ def load_rig(name_or_path: str | Path) -> RigFile:
     text = read_text(path)
     rig = parse_rig(text, str(path))
     refuse_bad_wiring(rig, str(path))
-    return RigFile(rig, text, path)
+    file = RigFile(rig, text, path)
+    if rig.board and rig.board.id:
+        refuse_misnamed(file)
+    return file
+
+
+def refuse_misnamed(file: RigFile) -> None:
+    """A copy of one box's file, under another's name, would lead to the first box's board."""
+    name, stem = file.rig.name, file.path.stem
+    if file.path.resolve().parent == own_folder().resolve() and stem.lower() != name.lower():
+        raise InputError(
+            f'{file.path} is the file of "{name}" under another name. For another box, delete it '
+            f"and run: upsy rig new {stem} --from {name} --port PORT. If you renamed the box, set "
+            f'name = "{stem}" in it and run: upsy rig rewire {stem}'
+        )

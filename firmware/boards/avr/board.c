@@ -20,11 +20,23 @@ static volatile uint8_t overflows_unfed SURVIVES_RESET;
 static ticks_t alarm_at;
 static bool alarm_set;
 
+// Old Mega and Nano bootloaders leave the watchdog on, and so reset for ever once it has fired.
+// A hung main loop is therefore restarted from here first, with no reset and no bootloader.
+enum { MAX_OVERFLOWS_UNFED = 4 };
+static void restart(void) __attribute__((noreturn));
+
 ISR(TIMER1_OVF_vect)
 {
     overflows++;
-    overflows_unfed++;
+    if (++overflows_unfed > MAX_OVERFLOWS_UNFED)
+        restart();
     woken = true;
+}
+
+static void feed_watchdogs(void)
+{
+    wdt_reset();
+    overflows_unfed = 0;
 }
 
 INLINE ticks_t extend(uint16_t low)
@@ -38,7 +50,7 @@ INLINE ticks_t extend(uint16_t low)
     return now.whole;
 }
 
-ticks_t board_now(void) { return extend(TCNT1); }
+inline __attribute__((always_inline)) ticks_t board_now(void) { return extend(TCNT1); }
 
 void board_alarm(ticks_t when)
 {
@@ -61,8 +73,10 @@ ISR(TIMER1_COMPA_vect, ISR_NOBLOCK)
         if (due)
             alarm_set = false;
     }
-    if (due)
+    if (due) {
         outputs_advance();
+        woken = true;
+    }
 }
 
 // Pins
@@ -125,6 +139,8 @@ bool board_watch(uint8_t code, uint8_t index)
 
 void board_unwatch_all(void) { PCMSK0 = PCMSK1 = PCMSK2 = 0; }
 
+bool board_edge_waits(void) { return PCIFR; }
+
 // Kept apart from the interrupts, which then save fewer registers before they read the timer.
 static __attribute__((noinline)) void pins_changed(uint16_t low, struct group *group, uint8_t changed)
 {
@@ -169,12 +185,16 @@ void board_tone(const pin_t *pin, uint8_t half_period)
     TIMSK2 = _BV(OCIE2A);
 }
 
-// Serial port: 1,000,000 baud. Bytes that find no room are dropped, and the link resends them.
+// Serial port. Bytes that find no room are dropped, and the link resends them.
+
+enum { DIVISOR_1M_BAUD = 1, DIVISOR_115200_BAUD = 16 };
+
+void board_switch_baud(void) { UBRR0 ^= DIVISOR_1M_BAUD ^ DIVISOR_115200_BAUD; }
 
 enum { RX_BYTES = 128, TX_BYTES = 64 };
 static volatile uint8_t rx[RX_BYTES], rx_head, rx_tail, tx[TX_BYTES], tx_head, tx_tail;
 
-ISR(SERIAL_RX_vect)
+INLINE void take_byte(void)
 {
     uint8_t byte = UDR0, head = rx_head, waiting = head - rx_tail;
     if (waiting < RX_BYTES) {
@@ -183,6 +203,14 @@ ISR(SERIAL_RX_vect)
     }
     if (!byte || waiting >= RX_BYTES / 2)
         woken = true;
+}
+
+ISR(SERIAL_RX_vect) { take_byte(); }
+
+inline __attribute__((always_inline)) void board_catch_up(void)
+{
+    if (UCSR0A & _BV(RXC0))
+        take_byte();
 }
 
 ISR(SERIAL_EMPTY_vect)
@@ -217,7 +245,42 @@ void board_write(uint8_t byte)
     UCSR0B = _BV(RXEN0) | _BV(TXEN0) | _BV(RXCIE0) | _BV(UDRIE0);
 }
 
+// Store: the EEPROM, which a bootloader leaves alone when it writes new firmware.
+
+uint8_t board_recall(uint16_t address) { return eeprom_read_byte((uint8_t *)address); }
+bool board_store_is_free(void) { return eeprom_is_ready(); }
+
+void board_store(uint16_t address, uint8_t byte)
+{
+    feed_watchdogs();
+    eeprom_update_byte((uint8_t *)address, byte);
+}
+
 // Start-up
+
+void board_hang(void)
+{
+    cli();
+    overflows_unfed = MAX_OVERFLOWS_UNFED;  // It is how the next start knows the cause.
+    for (;;)
+        ;
+}
+
+// Undoes what start-up takes to be as a reset leaves it.
+static void restart(void)
+{
+    UCSR0B = TIMSK2 = 0;
+    board_unwatch_all();
+    for (uint8_t i = 0; i < sizeof ports / sizeof *ports; i++) {
+        struct port *port = (struct port *)ports[i].in;
+        if (port) {
+            port->direction = 0;
+            port->out = 0;
+        }
+    }
+    __asm__ volatile("jmp 0");
+    __builtin_unreachable();
+}
 
 #define POWERED_MARK 0x504F5752UL
 static uint32_t powered SURVIVES_RESET;
@@ -241,7 +304,7 @@ static uint8_t reset_cause(void)
         return reset_flags;
     if (powered != POWERED_MARK)
         return _BV(PORF);
-    return overflows_unfed > 3 ? _BV(WDRF) : _BV(EXTRF);
+    return overflows_unfed >= MAX_OVERFLOWS_UNFED ? _BV(WDRF) : _BV(EXTRF);
 }
 
 static uint16_t count_boot(void)
@@ -270,25 +333,28 @@ static void sleep_until_woken(void)
 int main(void)
 {
     wdt_enable(WDTO_250MS);
-    core_start();
     identity.reset_cause = reset_cause();
-    identity.boots = count_boot();
     powered = POWERED_MARK;
+    // A bootloader or a restart may have left the timer running.
+    TCCR1B = TCCR1A = 0;
+    TCNT1 = 0;
+    TIFR1 = _BV(TOV1);
+    core_start();
+    identity.boots = count_boot();
 
-    TCCR1A = 0;
     TCCR1B = _BV(CS11);
     TIMSK1 = _BV(TOIE1) | _BV(OCIE1A);
     TCCR2A = _BV(WGM21);
     PCICR = _BV(PCIE0) | _BV(PCIE1) | _BV(PCIE2);
     UCSR0A = _BV(U2X0);
-    UBRR0 = 1;
+    UBRR0 = DIVISOR_1M_BAUD;
     UCSR0B = _BV(RXEN0) | _BV(TXEN0) | _BV(RXCIE0);
     sleep_enable();
+    feed_watchdogs();
     sei();
 
     for (;;) {
-        wdt_reset();
-        overflows_unfed = 0;
+        feed_watchdogs();
         core_poll();
         sleep_until_woken();
     }

@@ -14,6 +14,17 @@ struct identity board_identity(void) { return (struct identity){.board = 1, .boo
 ticks_t board_now(void) { return now; }
 void board_wake(void) { woken = true; }
 void board_unwatch_all(void) { memset(watched, 0, sizeof watched); }
+bool board_edge_waits(void) { return false; }
+void board_switch_baud(void) {}
+void board_catch_up(void) {}
+void board_hang(void) {}
+
+// Kept inverted, so that it starts erased.
+static uint8_t store[STORE_BYTES];
+uint8_t board_recall(uint16_t address) { return ~store[address]; }
+void board_store(uint16_t address, uint8_t byte) { store[address] = ~byte; }
+bool board_store_is_free(void) { return true; }
+
 void board_tone(const pin_t *pin, uint8_t half_period) { (void)pin, (void)half_period; }
 
 void board_alarm(ticks_t when)

@@ -6,6 +6,7 @@
 
 #define ATOMIC
 #define SURVIVES_RESET
+#define INLINE static inline
 
 typedef struct {
     uint8_t number;

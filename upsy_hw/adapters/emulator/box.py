@@ -7,6 +7,7 @@ from itertools import count
 
 from upsy_hw.adapters.emulator.chip import SERIAL, Chip
 from upsy_hw.adapters.emulator.drivers import Chain, Matrices
+from upsy_hw.adapters.emulator.eeprom import remember
 from upsy_hw.adapters.emulator.subject import Subject
 from upsy_hw.adapters.serial.flash import image_path
 from upsy_hw.hardware.wiring import LightMap, board_type, light_places, pin_name
@@ -26,10 +27,17 @@ Trace = Callable[[int, str, int], None]
 
 class Box:
     def __init__(
-        self, rig: Rig, subject: Subject | None = None, trace: Trace | None = None, ppm: float = 0
+        self,
+        rig: Rig,
+        subject: Subject | None = None,
+        trace: Trace | None = None,
+        ppm: float = 0,
+        board_id: str = "00000001",
     ) -> None:
+        """The board is this rig's own. It has `board_id` unless the rig file gives one."""
         board = board_type(rig)
         self.chip = Chip(board.mcu, image_path(board), ppm)
+        remember(self.chip, rig, board_id)
         self.subject = subject
         self.jammed = False
         """Whether pellets fail to pass the drop sensor."""

@@ -5,7 +5,6 @@ import hashlib
 import platform
 import struct
 import subprocess
-import tempfile
 import weakref
 from collections.abc import Iterator
 from ctypes import POINTER, c_bool, c_char_p, c_int, c_uint, c_uint8, c_uint64, c_void_p
@@ -15,6 +14,7 @@ from pathlib import Path
 
 from platformdirs import user_cache_path
 
+from upsy_hw.config.files import replacing
 from upsy_hw.model.errors import FaultError, InputError
 
 INSTALL = "sudo apt-get install gcc pkg-config libsimavr-dev libelf-dev"
@@ -22,6 +22,13 @@ SERIAL = 255
 """Stands for a pin in the log, where the value is a byte that the chip sent."""
 FLOATING = 2
 """The level of a pin that the chip does not drive."""
+
+
+class Counts(ctypes.Structure):
+    """Bytes that the receiver lost, and bytes written to the EEPROM."""
+
+    _fields_ = (("overruns", c_uint64), ("eeprom_writes", c_uint64))
+
 
 _ENTRY = struct.Struct("QII")
 _FUNCTIONS = {
@@ -32,10 +39,14 @@ _FUNCTIONS = {
     "chip_log": (c_void_p, [c_void_p]),
     "chip_cycle": (POINTER(c_uint64), [c_void_p]),
     "chip_memory": (POINTER(c_uint8), [c_void_p]),
+    "chip_eeprom": (POINTER(c_uint8), [c_void_p]),
+    "chip_flash": (POINTER(c_uint8), [c_void_p]),
+    "chip_counts": (POINTER(Counts), [c_void_p]),
+    "chip_baud": (c_uint, [c_void_p]),
     "chip_asleep_until": (c_uint64, [c_void_p]),
     "chip_send": (c_uint, [c_void_p, c_char_p, c_uint]),
     "chip_drive": (None, [c_void_p, c_int, c_bool]),
-    "chip_reset": (None, [c_void_p]),
+    "chip_reset": (None, [c_void_p, c_bool]),
     "chip_hang": (None, [c_void_p, c_bool]),
 }
 
@@ -50,6 +61,9 @@ class Chip:
         if not library.chip_load(self._handle, bytes(image)):
             raise InputError(f"{image} is not a firmware image. Install upsy-hw again.")
         self.memory = library.chip_memory(self._handle)
+        self.eeprom = library.chip_eeprom(self._handle)
+        self.flash = library.chip_flash(self._handle)
+        self.counts: Counts = library.chip_counts(self._handle).contents
         self.now_ns = 0
         self._cycle_ns = 62.5 / (1 + clock_ppm / 1e6)
         self._cycle = library.chip_cycle(self._handle).contents
@@ -69,6 +83,10 @@ class Chip:
     def asleep_until_ns(self) -> int:
         return int(self._library.chip_asleep_until(self._handle) * self._cycle_ns)
 
+    @property
+    def baud(self) -> int:
+        return int(self._library.chip_baud(self._handle))
+
     def send(self, data: bytes) -> int:
         """Put bytes on the chip's serial line. Gives how many found room."""
         return int(self._library.chip_send(self._handle, data, len(data)))
@@ -76,8 +94,9 @@ class Chip:
     def drive(self, pin: int, high: bool) -> None:
         self._library.chip_drive(self._handle, pin, high)
 
-    def reset(self) -> None:
-        self._library.chip_reset(self._handle)
+    def reset(self, power: bool = False) -> None:
+        """By the reset pin, or by a loss of power."""
+        self._library.chip_reset(self._handle, power)
 
     def hang(self, interrupts: bool = False) -> None:
         self._library.chip_hang(self._handle, interrupts)
@@ -86,23 +105,18 @@ class Chip:
 @cache
 def harness() -> ctypes.CDLL:
     source = Path(str(files("upsy_hw.firmware"))) / "emulator" / "chip.c"
+    asked = _output("pkg-config", "--cflags", "--libs", "simavr")
+    version = _output("pkg-config", "--modversion", "simavr")
+    key = hashlib.sha256(source.read_bytes() + f"{version}{platform.machine()}".encode())
+    built = user_cache_path("upsy", appauthor=False) / f"chip-{key.hexdigest()[:16]}.so"
+    if not built.exists():
+        # Several sessions may build at once, so none is shown a half-written file.
+        with replacing(built) as draft:
+            _output("cc", "-O2", "-shared", "-fPIC", str(source), *asked.split(), f"-o{draft}")
     try:
-        asked = _output("pkg-config", "--cflags", "--libs", "simavr")
-        version = _output("pkg-config", "--modversion", "simavr")
-        key = hashlib.sha256(source.read_bytes() + f"{version}{platform.machine()}".encode())
-        built = user_cache_path("upsy", appauthor=False) / f"chip-{key.hexdigest()[:16]}.so"
-        if not built.exists():
-            built.parent.mkdir(parents=True, exist_ok=True)
-            # Several sessions may build at once, so none is shown a half-written file.
-            with tempfile.TemporaryDirectory(dir=built.parent) as folder:
-                draft = Path(folder) / built.name
-                _output("cc", "-O2", "-shared", "-fPIC", str(source), *asked.split(), f"-o{draft}")
-                draft.replace(built)
         library = ctypes.CDLL(str(built))
-    except PermissionError as error:
-        raise InputError(f"Cannot build the emulator in {error.filename}. Allow it.") from error
-    except (OSError, subprocess.CalledProcessError) as error:
-        raise InputError(f"The emulator needs simavr and a C compiler. Run: {INSTALL}") from error
+    except OSError as error:
+        raise InputError(f"Cannot load the emulator: {error}. Run: {INSTALL}") from error
     for name, (result, arguments) in _FUNCTIONS.items():
         function = getattr(library, name)
         function.restype, function.argtypes = result, arguments
@@ -110,4 +124,7 @@ def harness() -> ctypes.CDLL:
 
 
 def _output(*command: str) -> str:
-    return subprocess.run(command, check=True, capture_output=True, text=True).stdout
+    try:
+        return subprocess.run(command, check=True, capture_output=True, text=True).stdout
+    except (OSError, subprocess.CalledProcessError) as error:
+        raise InputError(f"The emulator needs simavr and a C compiler. Run: {INSTALL}") from error

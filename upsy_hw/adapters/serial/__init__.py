@@ -1,7 +1,7 @@
 """A physical rig, through the serial protocol of firmware/PROTOCOL.md."""
 
 from upsy_hw.adapters.serial.adapter import SerialAdapter
-from upsy_hw.adapters.serial.port import open_port
+from upsy_hw.adapters.serial.finding import open_port
 from upsy_hw.model.adapter import Setup
 from upsy_hw.model.errors import InputError
 

@@ -15,6 +15,7 @@ from upsy_hw.model.time import to_ns
 TOLERANCE = 0.005
 _WRAP = 2**32
 _BATCH_NS = to_ns(2)
+_SLEEP_NS = to_ns(1)
 _BATCHES = 150
 """Five minutes: long enough for a tight rate, short enough to follow the temperature."""
 
@@ -35,6 +36,7 @@ class Clock:
         self._recent: deque[tuple[int, float]] = deque(maxlen=8)
         self._sent: deque[Bound] = deque(maxlen=_BATCHES)
         self._received: deque[Bound] = deque(maxlen=_BATCHES)
+        self._latest: Bound | None = None
         self._batch: list[tuple[Bound, Bound]] = []
 
     def advance(self, ticks: int) -> int:
@@ -51,13 +53,21 @@ class Clock:
         offset_ns = (sent_ns + received_ns) / 2 - (self._elapsed_ns + step_ns * self.rate)
         self._recent.append((received_ns - sent_ns, offset_ns))
         board_ns = self._board_ns + step_ns
-        self._batch.append((Bound(board_ns, sent_ns), Bound(board_ns, received_ns)))
+        self._latest = Bound(board_ns, sent_ns)
+        self._batch.append((self._latest, Bound(board_ns, received_ns)))
         if board_ns - self._batch[0][0].board_ns >= min(_BATCH_NS, board_ns // 20):
             sent, received = zip(*self._batch, strict=True)
             self._sent.append(max(sent, key=self._lead_ns))
             self._received.append(min(received, key=self._lead_ns))
             self._batch.clear()
             self._estimate_rate()
+
+    def outruns(self, ticks: int, host_ns: int) -> bool:
+        """Whether the board has lived through more time than the host, whose clock then stopped."""
+        if not self._latest:
+            return False
+        board_ns = self._board_ns + self._since_latest_ns(ticks) - self._latest.board_ns
+        return board_ns * (1 - TOLERANCE) > host_ns - self._latest.host_ns + _SLEEP_NS
 
     @property
     def round_trip_ns(self) -> int:

@@ -54,6 +54,7 @@ def flash(board: BoardType, port: str, baud: int) -> None:
 
 def _limit_processor_time() -> None:
     """avrdude spins for ever on a port that has closed. This ends it even if upsy is killed."""
-    import resource
+    if sys.platform != "win32":
+        import resource
 
-    resource.setrlimit(resource.RLIMIT_CPU, (_PROCESSOR_LIMIT_S, _PROCESSOR_LIMIT_S))
+        resource.setrlimit(resource.RLIMIT_CPU, (_PROCESSOR_LIMIT_S, _PROCESSOR_LIMIT_S))

@@ -17,7 +17,7 @@ class Layout:
         self.board = board_type(rig)
         self.inputs = list(rig.inputs())
         self.outputs = list(rig.pulsers())
-        self._rig = rig
+        self.rig = rig
         self._picture = picture = LightMap.of(rig)
         self._size_bytes = picture.size_bytes
         self._lights = {
@@ -45,7 +45,7 @@ class Layout:
         return ToBoard.CANCEL, bytes([sum(1 << self.outputs.index(name) for name in set(outputs))])
 
     def set_up(self) -> Iterator[BoardCommand]:
-        rig, picture, code = self._rig, self._picture, self._code
+        rig, picture, code = self.rig, self._picture, self._code
         for pulser in rig.pulsers().values():
             yield self._add_output(pulser)
         for place in picture.plain:

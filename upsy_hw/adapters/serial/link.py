@@ -7,9 +7,11 @@ from typing import NamedTuple
 
 from upsy_hw.adapters.serial import protocol
 from upsy_hw.adapters.serial.clock import Clock
+from upsy_hw.adapters.serial.greeting import Greeting, read_greeting
 from upsy_hw.adapters.serial.layout import Layout
 from upsy_hw.adapters.serial.port import Port
 from upsy_hw.adapters.serial.protocol import HEADER_BYTES, BoardCommand, ToBoard, ToHost, encode
+from upsy_hw.adapters.serial.visit import Visit, no_answer
 from upsy_hw.model.errors import InputError
 from upsy_hw.model.time import to_ns
 
@@ -18,23 +20,18 @@ RETRY_NS = to_ns(0.05)
 MAX_RETRIES = 40
 """Silence is counted in tries and not in seconds, so a pause of the host is not blamed on it."""
 WINDOW_BYTES = 100
-"""What may be unacknowledged. It leaves room for probes in the board's 128 bytes."""
+"""What may be unacknowledged. It leaves room for a lead-in and a probe in the board's 128 bytes."""
+FRESH_NS = to_ns(0.01)
+"""A board that was heard this lately is not in its bootloader, which takes longer to start."""
 MAX_PAUSE_NS = to_ns(600)
 """Well short of half the wrap of the board's clock, past which its ticks are ambiguous."""
 
+_ASLEEP = "the computer slept or stood still"
 _EVENTS = {kind.value: kind for kind in ToHost if kind >= ToHost.PRESSED}
 
 
 class LinkLostError(OSError):
     """The board is gone, or has forgotten this connection."""
-
-
-class Greeting(NamedTuple):
-    protocol: int
-    board: str
-    build: str
-    boots: int
-    reset_cause: str
 
 
 class Report(NamedTuple):
@@ -57,9 +54,10 @@ class Link:
         self.greeting: Greeting | None = None
         self.clock: Clock | None = None
         """None until the board is ready."""
-        self.resent = 0
+        self.resent = self.spikes = 0
         self._port, self._image = port, layout.board.image
         self._active_ns = port.now_ns()
+        self._fresh_until_ns = 0
         self._token = self._active_ns // 1000 % (2**32 - 1) + 1
         self._decoder = protocol.Decoder()
         self._damaged_at_board = 0
@@ -85,7 +83,7 @@ class Link:
         """Write whatever is due: commands, resends, the heartbeat or an acknowledgement."""
         now_ns = self._port.now_ns()
         if now_ns - self._active_ns > MAX_PAUSE_NS:
-            raise LinkLostError("the computer stopped for minutes")
+            raise LinkLostError(_ASLEEP)
         self._active_ns = now_ns
         data = self._commands(now_ns) if self.greeting and self._unconfirmed else b""
         if now_ns >= self._ask_ns:
@@ -94,7 +92,7 @@ class Link:
             data = encode(ToBoard.ACK, 0, self._next_event)
         if data:
             self._owes_ack = False
-            self._port.write(data)
+            self._write(data)
 
     def exchange(self, until_ns: int, ask_ns: int | None = None) -> list[Report]:
         """Transmit, then wait for news until `until_ns`. Have the time asked for at `ask_ns`."""
@@ -102,19 +100,25 @@ class Link:
             self._ask_ns = min(self._ask_ns, ask_ns)
         self.transmit()
         wake_ns = min(until_ns, self._ask_ns, self._resend_ns if self._in_flight else until_ns)
-        packets = self._decoder.feed(self._port.read(wake_ns))
+        if packets := self._decoder.feed(self._port.read(wake_ns)):
+            self._fresh_until_ns = self._port.now_ns() + FRESH_NS
         return [report for packet in packets if (report := self._receive(packet))]
 
     def close(self) -> None:
         """Turn everything off now. If this goes unheard, the heartbeat's end does it."""
         with suppress(OSError):
             for _ in range(4):
-                self._port.write(b"\0" + encode(ToBoard.HELLO, 0, 0, bytes(4)))
+                self._write(b"\0" + encode(ToBoard.HELLO, 0, 0, bytes(4)))
                 until_ns = self._port.now_ns() + RETRY_NS
                 while self._port.now_ns() < until_ns:
                     packets = self._decoder.feed(self._port.read(until_ns))
                     if any(packet[0] == ToHost.GREETING for packet in packets):
                         return
+
+    def _write(self, data: bytes) -> None:
+        port = self._port
+        is_fresh = port.now_ns() < self._fresh_until_ns
+        port.write(data if is_fresh else protocol.lead_in(port.baud) + data)
 
     def _commands(self, now_ns: int) -> bytes:
         data = b""
@@ -146,7 +150,7 @@ class Link:
 
     def _receive(self, packet: bytes) -> Report | None:
         kind, number, ack, body = packet[0], packet[1], packet[2], packet[HEADER_BYTES:]
-        if kind == ToHost.GREETING and body:
+        if kind == ToHost.GREETING:
             self._greeted(body)
         elif not self.greeting:
             pass  # It was meant for an earlier connection.
@@ -161,31 +165,23 @@ class Link:
         return None
 
     def _greeted(self, body: bytes) -> None:
-        if body[0] != protocol.PROTOCOL_VERSION:
-            fix = f"Load the new firmware with: upsy rig flash RIG --port {self._port.name}"
-            if body[0] > protocol.PROTOCOL_VERSION:
-                fix = "Upgrade upsy-hw."
-            raise InputError(
-                f"The board at {self._port.name} speaks version {body[0]} of the serial protocol, "
-                f"but this upsy-hw speaks version {protocol.PROTOCOL_VERSION}. {fix}"
-            )
-        if len(body) != protocol.GREETING_BODY.size:
-            return
-        version, board, build, boots, flags, token = protocol.GREETING_BODY.unpack(body)
-        cause = next((name for bit, name in protocol.RESET_CAUSES.items() if flags & bit), "")
-        image = protocol.BOARD_IMAGES.get(board, f"board {board}")
-        if image != self._image:
-            raise InputError(
-                f'The board at {self._port.name} is of the type "{image}", but the rig file is for '
-                f'"{self._image}". Check --rig and --port.'
-            )
+        try:
+            if not (greeted := read_greeting(body, self._port.name, self._image)):
+                return
+            greeting, token, seal = greeted
+            if seal != self._port.seal:
+                raise LinkLostError("another board is at its port")
+        except (InputError, LinkLostError):
+            self._port.rule_out()
+            raise
         if self.greeting and token != self._token:
-            raise LinkLostError("another program took it" if token else f"it was reset ({cause})")
+            if greeting.boots != self.greeting.boots:
+                raise LinkLostError(f"it was reset ({greeting.reset_cause})")
+            raise LinkLostError("another program took it" if token else _ASLEEP)
         if not self.greeting:
             self._ask_ns = 0  # Any greeting shows that the bootloader is done.
             if token == self._token:
-                self.greeting = Greeting(version, image, f"{build:08x}", boots, cause)
-                self._tries = 0
+                self.greeting, self._tries = greeting, 0
 
     def _confirm(self, ack: int) -> None:
         confirmed = (ack - self._first_number) % 256
@@ -208,8 +204,9 @@ class Link:
                 f"The board at {self._port.name} rejected command {index:#04x} for this rig. "
                 "Run upsy rig check, then upsy rig flash."
             )
-        if not self.clock:
+        if not self.clock or kind is ToHost.SPIKED:
             return None
+        self._check_awake(ticks)
         report = self._report(kind, index & ~protocol.IN_PULSE, ticks)
         if kind is ToHost.PULSED:
             self._onsets_ns[report.part].append(report.elapsed_ns)
@@ -224,9 +221,10 @@ class Link:
         return report
 
     def _status(
-        self, events: int, probe: int, ticks: int, held: int, damaged: int
+        self, events: int, probe: int, ticks: int, held: int, damaged: int, spikes: int
     ) -> Report | None:
-        self._damaged_at_board = damaged
+        self._check_awake(ticks)
+        self._damaged_at_board, self.spikes = damaged, spikes
         sent_ns = self._probes.pop(probe, None)
         complete = events == self._next_event
         if sent_ns is not None:
@@ -239,20 +237,22 @@ class Link:
                     self._ask_ns, self._awaits_answer = sent_ns + HEARTBEAT_NS, False
         return self._report(ToHost.STATUS, held, ticks) if complete and self.clock else None
 
+    def _check_awake(self, ticks: int) -> None:
+        if self.clock and self.clock.outruns(ticks, self._port.now_ns()):
+            raise LinkLostError(_ASLEEP)
+
     def _report(self, kind: ToHost, index: int, ticks: int) -> Report:
         assert self.clock
         return Report(kind, index, self.clock.advance(ticks), self.clock.doubt_ns)
 
 
 def establish(port: Port, layout: Layout) -> Link:
-    """Wait until the board at a port just opened is set up."""
-    link = Link(port, layout, port.bootloader_ns)
+    """Wait until the board at a port just opened is set up, if it is this rig's."""
+    Visit(port, layout.rig).admit()
+    link = Link(port, layout)
     try:
         while not link.clock:
             link.exchange(port.now_ns() + HEARTBEAT_NS)
     except OSError as error:
-        raise InputError(
-            f"No upsy board answers at {port.name}. Check the port, that no other program has it, "
-            "and that the firmware is loaded (upsy rig flash)."
-        ) from error
+        raise no_answer(port) from error
     return link

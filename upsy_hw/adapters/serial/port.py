@@ -2,17 +2,19 @@
 
 import select
 import socket
+import sys
 import time
-from contextlib import suppress
-from pathlib import Path
+from contextlib import ExitStack, suppress
+from hashlib import sha256
 from typing import Literal, Protocol
 
 import serial
-from serial.tools.list_ports import comports
+from filelock import FileLock
+from platformdirs import user_cache_path
 
-from upsy_hw.adapters.serial.protocol import BAUD
-from upsy_hw.model.errors import InputError
-from upsy_hw.model.rig import Rig
+from upsy_hw.adapters.serial import usb
+from upsy_hw.adapters.serial.protocol import FAST_BAUD, SLOW_BAUD
+from upsy_hw.hardware.portnames import port_name
 from upsy_hw.model.time import to_ns, to_s
 
 BOOTLOADER_NS = to_ns(2.5)
@@ -24,8 +26,11 @@ class Port(Protocol):
 
     name: str
     clock: Literal["simulated", "wall"]
+    baud: int
     bootloader_ns: int
-    """How long after opening a bootloader may be listening. Bytes would keep it waiting."""
+    """How long a bootloader may yet be listening. Bytes would keep it waiting."""
+    seal: bytes | None
+    """That of the board which was admitted here. No other may take its place."""
 
     def now_ns(self) -> int: ...
 
@@ -38,27 +43,38 @@ class Port(Protocol):
 
     def reopen(self) -> None: ...
 
+    def rule_out(self) -> None:
+        """The last reopening led to another board, which is to be left alone from now on."""
+
     def close(self) -> None: ...
 
 
 class SerialPort:
-    """A device or a pyserial URL. With a USB serial number, it is found under any new name."""
+    """A device or a pyserial URL. A USB device is found again under any new name."""
 
     clock: Literal["simulated", "wall"] = "wall"
 
-    def __init__(self, name: str, serial_number: str = "") -> None:
-        self.name = name
-        self.bootloader_ns = 0 if "://" in name else BOOTLOADER_NS
-        self._serial_number = serial_number
-        self._open()
+    def __init__(self, name: str) -> None:
+        self.seal: bytes | None = None
+        self.device = device = usb.device_at(name)
+        self._whereabouts = usb.Whereabouts(device) if device else None
+        self._baud = SLOW_BAUD if device and not device.is_fast else FAST_BAUD
+        self._open(device.name if device else name)
 
-    def _open(self) -> None:
-        self._serial = serial.serial_for_url(
-            self.name, BAUD, timeout=0, write_timeout=0.5, exclusive=True
-        )
+    def _open(self, name: str) -> None:
+        with ExitStack() as stack:
+            if "://" not in name:
+                stack.enter_context(_lock(name))
+            self._serial = serial.serial_for_url(
+                name, self._baud, timeout=0, write_timeout=0.5, exclusive=True
+            )
+            stack.callback(self._serial.close)
+            self._held = stack.pop_all()
+        self.name, self.bootloader_ns = name, 0 if "://" in name else BOOTLOADER_NS
         # An FTDI bridge and TCP would each hold a short packet back for many milliseconds.
-        with suppress(AttributeError, NotImplementedError, ValueError):
-            self._serial.set_low_latency_mode(True)
+        if sys.platform != "win32":
+            with suppress(AttributeError, NotImplementedError, ValueError):
+                self._serial.set_low_latency_mode(True)
         if connection := getattr(self._serial, "_socket", None):
             connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         try:
@@ -67,7 +83,23 @@ class SerialPort:
             # A Windows port cannot be selected, and each change of its timeout sets it up anew.
             self._descriptor, self._serial.timeout = None, _GLANCE_S
 
+    @property
+    def baud(self) -> int:
+        return self._baud
+
+    @baud.setter
+    def baud(self, baud: int) -> None:
+        try:
+            self._serial.baudrate = self._baud = baud
+        except ValueError as error:
+            raise OSError(f"its driver refuses {baud} baud") from error
+
     def now_ns(self) -> int:
+        """Goes on while the computer sleeps, as the board's clock does."""
+        if sys.platform == "linux":
+            return time.clock_gettime_ns(time.CLOCK_BOOTTIME)
+        if sys.platform == "darwin":
+            return time.clock_gettime_ns(time.CLOCK_MONOTONIC_RAW)
         return time.perf_counter_ns()
 
     def read(self, until_ns: int) -> bytes:
@@ -85,66 +117,30 @@ class SerialPort:
 
     def reopen(self) -> None:
         self.close()
-        if self._serial_number:
-            if not (device := _device_with(self._serial_number)):
-                raise OSError(f"no USB device has the serial number {self._serial_number}")
-            self.name = device
-        self._open()
+        if not self._whereabouts:
+            self._open(self.name)
+            return
+        for device in self._whereabouts.candidates():
+            with suppress(OSError):
+                self._open(device.name)
+                self.device = device
+                return
+        raise OSError("it is not plugged in")
+
+    def rule_out(self) -> None:
+        if self._whereabouts and self.device:
+            self._whereabouts.rule_out(self.device)
 
     def close(self) -> None:
         with suppress(OSError):
-            self._serial.close()
+            self._held.close()
 
 
-def usb_serial_numbers() -> dict[str, str]:
-    """Each USB serial device, with its serial number if it has one."""
-    return {port.device: port.serial_number or "" for port in comports(True) if port.vid}
+def _lock(name: str) -> FileLock:
+    """Is held before the port is opened, since opening may reset a board that is in a session.
 
-
-def serial_number_at(port: str) -> str:
-    devices = usb_serial_numbers()
-    if port not in devices and "://" not in port and not Path(port).exists():
-        raise InputError(f"There is no port {port}. Plug the board in. {_at_hand()}")
-    return devices.get(port, "")
-
-
-def _locate(rig: Rig, port: str | None) -> tuple[str, str]:
-    """The rig's port and that port's USB serial number, if any."""
-    wanted = rig.board.serial_number if rig.board else ""
-    if port is None:
-        if not wanted:
-            raise InputError(f"Say where the board is, with --port. {_at_hand()}")
-        if not (port := _device_with(wanted)):
-            raise InputError(
-                f'The board of "{rig.name}" (USB serial number {wanted}) is not plugged in. '
-                f"Plug it in, or give --port. {_at_hand()}"
-            )
-    found = usb_serial_numbers().get(port, "")
-    if wanted and found and found != wanted:
-        raise InputError(
-            f'{port} has the USB serial number {found}, but "{rig.name}" has {wanted}. '
-            "Use that box's own rig file, or drop --port."
-        )
-    return port, found
-
-
-def open_port(rig: Rig, port: str | None) -> SerialPort:
-    name, serial_number = _locate(rig, port)
-    try:
-        return SerialPort(name, serial_number)
-    except (OSError, ValueError) as error:
-        reason = getattr(error.__context__, "strerror", None) or error
-        raise InputError(
-            f"Cannot open the port {name}: {reason}. Check --port and the cable, that you may use "
-            f"the port, and that no other program has it. {_at_hand()}"
-        ) from error
-
-
-def _device_with(serial_number: str) -> str | None:
-    return next((d for d, number in usb_serial_numbers().items() if number == serial_number), None)
-
-
-def _at_hand() -> str:
-    if devices := usb_serial_numbers():
-        return f"USB serial ports here: {', '.join(devices)}."
-    return "No USB serial port is here; `upsy rig emulate` gives an emulated board."
+    It lies outside UPSY_HOME, as the ports belong to the computer.
+    """
+    key = sha256(port_name(name).encode()).hexdigest()[:16]
+    path = user_cache_path("upsy", appauthor=False) / "ports" / f"{key}.lock"
+    return FileLock(path, blocking=False, thread_local=False)

@@ -7,7 +7,7 @@ from enum import IntEnum
 from cobs import cobs
 
 PROTOCOL_VERSION = 2
-BAUD = 1_000_000
+FAST_BAUD, SLOW_BAUD = 1_000_000, 115_200
 TICK_NS = 500
 HEADER_BYTES = 3
 MAX_WIRE_BYTES = 52
@@ -21,6 +21,8 @@ class ToBoard(IntEnum):
     HELLO = 0x01
     PROBE = 0x02
     ACK = 0x03
+    RECALL = 0x04
+    STORE = 0x05
     ADD_INPUT = 0x10
     ADD_OUTPUT = 0x11
     ADD_LIGHT = 0x12
@@ -31,11 +33,13 @@ class ToBoard(IntEnum):
     SHOW = 0x20
     PULSE = 0x21
     CANCEL = 0x22
+    HANG = 0x23
 
 
 class ToHost(IntEnum):
     GREETING = 0x81
     STATUS = 0x82
+    MEMORY = 0x83
     PRESSED = 0x90
     SHOWN = 0x91
     PULSED = 0x92
@@ -45,6 +49,7 @@ class ToHost(IntEnum):
     LAPSED = 0x96
     OVERFLOWED = 0x97
     REJECTED = 0x98
+    SPIKED = 0x99
 
 
 class Trigger(IntEnum):
@@ -54,8 +59,8 @@ class Trigger(IntEnum):
     PULSE = 0x30
 
 
-GREETING_BODY = struct.Struct("<BBIHBI")
-STATUS_BODY = struct.Struct("<BIHH")
+GREETING_BODY = struct.Struct("<BBIHBI6s")
+STATUS_BODY = struct.Struct("<BIHHH")
 EVENT_BODY = struct.Struct("<BI")
 
 BoardCommand = tuple[ToBoard, bytes]
@@ -64,8 +69,21 @@ BoardCommand = tuple[ToBoard, bytes]
 
 def encode(kind: int, number: int, ack: int, body: bytes = b"") -> bytes:
     packet = bytes((kind, number, ack)) + body
-    stuffed: bytes = cobs.encode(packet + _checksum(packet))
+    stuffed: bytes = cobs.encode(packet + checksum(packet))
     return stuffed + b"\0"
+
+
+def other_baud(baud: int) -> int:
+    return SLOW_BAUD if baud == FAST_BAUD else FAST_BAUD
+
+
+def lead_in(baud: int) -> bytes:
+    """Zeros to go before packets that a bootloader may hear, after a reset that nobody has seen.
+
+    Optiboot listens at the slow rate, and erases the firmware if it reads a first byte of 0x64.
+    These last for two of its bytes, which are no command, and so send it back to the firmware.
+    """
+    return bytes(2 * baud // SLOW_BAUD + 2)
 
 
 class Decoder:
@@ -94,8 +112,8 @@ def _decode(piece: bytes) -> bytes | None:
         checked: bytes = cobs.decode(piece)
     except cobs.DecodeError:
         return None
-    return checked[:-2] if _checksum(checked[:-2]) == checked[-2:] else None
+    return checked[:-2] if checksum(checked[:-2]) == checked[-2:] else None
 
 
-def _checksum(packet: bytes) -> bytes:
+def checksum(packet: bytes) -> bytes:
     return crc_hqx(packet, 0xFFFF).to_bytes(2, "little")

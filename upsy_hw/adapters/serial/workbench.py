@@ -11,8 +11,10 @@ from msgspec import Struct, structs
 
 from upsy_hw.adapters.serial.layout import Layout
 from upsy_hw.adapters.serial.link import Report, establish
+from upsy_hw.adapters.serial.memory import BoxMemory, new_id
 from upsy_hw.adapters.serial.port import Port
 from upsy_hw.adapters.serial.protocol import ToHost
+from upsy_hw.adapters.serial.visit import Visit
 from upsy_hw.model.errors import FaultError
 from upsy_hw.model.events import Show
 from upsy_hw.model.rig import Rig
@@ -35,6 +37,10 @@ class Workbench:
     def __init__(self, rig: Rig, port: Port) -> None:
         self._rig, self._port = rig, port
         self._layout = Layout(rig)
+        assert rig.board
+        # Someone is watching the box, so a blank board may learn its wiring here.
+        if not (visit := Visit(port, rig)).memory and not rig.board.id:
+            visit.store(BoxMemory.of(rig, new_id()))
         self._link = establish(port, self._layout)
         self._reports: deque[Report] = deque()
         self._presses: list[str] = []
