@@ -44,15 +44,26 @@ def test_a_battery_that_cannot_finish_does_not_start(arguments, message):
     assert not Path("b").exists()
 
 
-def test_a_session_that_cannot_start_leaves_a_report_of_those_before():
+def test_a_broken_class_is_refused_before_any_session():
     Path("late.py").write_text(
         "from upsy_hw.tasks.number import Number\n"
         "class Late(Number, frozen=True):\n"
         "    name = 'late'\n"
         "    def sample(self, random): raise RuntimeError('no item')\n"
     )
-    done = upsy("battery", "number", "late.py:Late", "--agent", "ideal", "--out", "b", expect=1)
-    assert "no item" in done.stderr and Path("b/report.html").exists()
+    done = upsy("battery", "number", "late.py:Late", "--agent", "ideal", "--out", "b", expect=2)
+    assert "no item" in done.stderr and not Path("b").exists()
+
+
+def test_a_session_that_cannot_start_leaves_a_report_of_those_before():
+    Path("agent.py").write_text(
+        "import pathlib\n"
+        "class InTheWay:\n"
+        "    def act(self, seen): pathlib.Path('b/matching').touch()\n"
+    )
+    run = ("battery", "number", "matching", "--agent", "agent.py:InTheWay", "--out", "b")
+    assert "already exists" in upsy(*run, expect=1).stderr
+    assert Path("b/report.html").exists()
 
 
 def population(name, agent, size, tasks=("number",), first_seed=0, items=40):
