@@ -1,20 +1,31 @@
 from collections import Counter
+from dataclasses import replace
 
 from harness import soak
+from harness.ordeal import MISHAPS
 
 
 def test_a_short_soak_reconciles_and_its_audit_can_fail(tmp_path, monkeypatch):
     audited, audit = [], soak.audit
-    monkeypatch.setattr(soak, "audit", lambda *given: audited.append(given[:2]) or audit(*given))
-    report = soak.soak(hours=0.2, rig="bench", seed=1, mean_interval_s=20, out=tmp_path)
+    monkeypatch.setattr(soak, "audit", lambda *given: audited.append(given[0]) or audit(*given))
+    report = soak.soak(hours=0.25, rig="bench", seed=1, mean_interval_s=15, out=tmp_path)
     assert report["problems"] == []
-    assert set(report["mishaps"]) == set(soak.MISHAPS)
+    assert set(report["mishaps"]) == set(MISHAPS)
     assert report["sessions"] > 1 and report["pulses recorded"] > 50
+    assert report["rewards cut short"] and report["rewards jammed"] and report["chatter set aside"]
 
-    entries, edges = max(audited, key=lambda session: len(session[0]))
-    pulse = next(edge for edge in edges if edge[1] == "reward")
-    paid_twice = [*edges, (pulse[0] + 0.1, "reward")]
-    never_paid = [edge for edge in edges if edge != pulse]
-    press_lost = [*edges, (pulse[0] - 0.1, "contact.right")]
-    for wrong in (paid_twice, never_paid, press_lost):
-        assert audit(entries, wrong, Counter())
+    def complaints(evidence, **seen):
+        altered = replace(evidence, seen=replace(evidence.seen, **seen))
+        return " ".join(audit(altered, Counter())[0])
+
+    evidence = max(audited, key=lambda session: len(session.entries))
+    rises = evidence.seen.rises
+    pulse_s = next(time_s for time_s, channel in rises if channel == "reward")
+    paid_twice = [*rises, (pulse_s + 0.1, "reward")]
+    never_paid = [edge for edge in rises if edge != (pulse_s, "reward")]
+    press_lost = [*rises, (pulse_s - 0.1, "contact.right")]
+    assert "in the pins but not the record" in complaints(evidence, rises=paid_twice)
+    assert "in the record but not the pins" in complaints(evidence, rises=never_paid)
+    assert "in the pins but not the record" in complaints(evidence, rises=press_lost)
+    assert "after the stop" in complaints(evidence, orders=[(pulse_s - 0.3, "stop")], outages=[])
+    assert "the ledger" in complaints(replace(evidence, ledger_total=evidence.ledger_total + 1))

@@ -158,6 +158,8 @@ class EpisodeRunner:
                     self._next_frame = command.frame + 1
                     self._control.log(command)
                     self._outbox.append(command)
+                    if self._chatter:
+                        self._chatter.see(command)
                 case Reward():
                     self._queue(self._gate.admit(command, self.now_ns))
                 case _:
