@@ -40,8 +40,6 @@ class Observations:
     """When the operator asked for each act, which is before the session heard of it."""
     outages: list[tuple[float, float]] = field(default_factory=list)
     """When the session could not reach the board."""
-    lags: list[tuple[float, float]] = field(default_factory=list)
-    """From which of its own times the host's clock trailed, and by how much, having slept."""
 
 
 class Subject:
@@ -77,7 +75,7 @@ class Ordeal:
         self.longest_pulse_s = 0.0
         self.operator = Operator()
         self._rig = rig = load_rig(rig_name).rig
-        self._seen = Observations(lags=[(0, 0)])
+        self._seen = Observations()
         self._random, self._mean_interval_s = stream(seed, "soak"), mean_interval_s
         self._finger = Finger(Subject(seed), rig)
         self._box = Box(rig, self._finger, self._trace, ppm=1500)
@@ -95,7 +93,7 @@ class Ordeal:
 
     def take_observations(self) -> Observations:
         seen = self._seen
-        self._seen = Observations(outages=seen.outages[-5:], lags=list(seen.lags))
+        self._seen = Observations(outages=seen.outages[-5:])
         return seen
 
     def connect(self, *_: object) -> "Ordeal":
@@ -150,13 +148,10 @@ class Ordeal:
         """The longest passes half the wrap of the board's clock."""
         if self.now_s < self._awake_s:
             return
-        random = self._random
-        asleep_s = random.choices([3, 20, 1500], [10, 10, self._mean_interval_s / 90])[0]
-        clock_stops, lag_s = random.random() < 0.5, self._seen.lags[-1][1]
+        asleep_s = self._random.choices([3, 20, 1500], [10, 10, self._mean_interval_s / 90])[0]
         self._awake_s = self.now_s + asleep_s
         self._note_outage(asleep_s)
-        self._seen.lags.append((self.now_s - lag_s, lag_s + asleep_s * clock_stops))
-        self._port.suspend(to_ns(asleep_s), clock_stops)
+        self._port.suspend(to_ns(asleep_s))
 
     def death(self) -> None:
         self._dying = True

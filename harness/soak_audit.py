@@ -46,12 +46,23 @@ class Evidence:
     def links(self) -> list[Note]:
         return self.notes("link")
 
+    @cached_property
+    def recoveries(self) -> list[Note]:
+        return self.notes("board")
+
     def pin_time_s(self, time_ns: int) -> float:
-        place = bisect_right(self.links, time_ns, key=lambda note: note.time_ns)
-        note = self.links[max(place - 1, 0)]
-        host_s = note.data["host_time_s"]
-        lag_s = next(lag for since, lag in reversed(self.seen.lags) if since <= host_s)
-        return host_s + lag_s + to_s(time_ns - note.time_ns)
+        note = _latest(self.links, time_ns)
+        return note.data["host_time_s"] + to_s(time_ns - note.time_ns)
+
+    def drift_s(self, time_ns: int) -> float:
+        """What the record allows for a clock's rate that has not been measured yet."""
+        began_ns = _latest([self.links[0], *self.recoveries], time_ns).time_ns
+        uncertainty = _latest(self.links, time_ns).data["clock_uncertainty_ppm"] / 1e6
+        return uncertainty * min(to_s(time_ns - began_ns), 30)
+
+
+def _latest(notes: list[Note], time_ns: int) -> Note:
+    return notes[max(bisect_right(notes, time_ns, key=lambda note: note.time_ns) - 1, 0)]
 
 
 def audit(evidence: Evidence, tally: Counter[str]) -> tuple[list[str], float]:
@@ -96,7 +107,7 @@ def _stops(evidence: Evidence, cause: str) -> Iterator[tuple[str, float, float]]
 def _match_edges(evidence: Evidence, tally: Counter[str]) -> Iterator[str]:
     """Each edge is in the record, unless the record says that it could not see just then."""
     pin_time_s, unrecorded = evidence.pin_time_s, list(evidence.seen.rises)
-    recoveries = [note.time_ns for note in evidence.notes("board")]
+    recoveries = [note.time_ns for note in evidence.recoveries]
     blind = [(0.0, pin_time_s(0)), (pin_time_s(evidence.entries[-1].time_ns), inf)]
     for entry in evidence.entries:
         match entry:
@@ -113,8 +124,8 @@ def _match_edges(evidence: Evidence, tally: Counter[str]) -> Iterator[str]:
                 continue
             case _:
                 continue
-        time_s = pin_time_s(entry.time_ns)
-        near = (e for e in unrecorded if e[1] == channel and abs(e[0] - time_s) < MATCH_S)
+        time_s, match_s = pin_time_s(entry.time_ns), MATCH_S + evidence.drift_s(entry.time_ns)
+        near = (e for e in unrecorded if e[1] == channel and abs(e[0] - time_s) < match_s)
         if edge := next(near, None):
             unrecorded.remove(edge)
             tally[f"{_kind(channel)} recorded"] += 1
