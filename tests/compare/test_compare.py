@@ -12,6 +12,7 @@ import upsy_hw
 from tests.compare.support import command, outcomes, refusal, write
 from tests.support import upsy
 from upsy_hw.studies.cohort import simulate_cohort
+from upsy_hw.tasks.reaction import Reactor
 
 
 def run(out, agent="weber:w=0.4", task="number", **options):
@@ -236,6 +237,20 @@ def test_each_group_has_the_score_that_measure_gives(task, agent, options):
         log = [o for o in outcomes(group["name"]) if o.scored]
         expected = np.average([o.score for o in log], weights=[o.weight for o in log])
         assert measured["value"] == approx(expected)
+
+
+def test_a_timed_item_weighs_in_the_latency_by_its_answers():
+    class Slowing(Reactor):
+        def act(self, seen):
+            self._latency_s = 0.2 if seen.item % 2 else 4.0
+            return super().act(seen)
+
+    run("a", Slowing(0), "reaction", items=6)
+    run("b", "ideal", "reaction", items=6)
+    each_s = [latency_ns / 1e9 for o in outcomes("a") for latency_ns in o.latencies_ns]
+    assert command("compare a b")["groups"][0]["latency_s"]["value"] == approx(np.mean(each_s))
+    assert command("measure a")["curve"][0]["latency_s"] == approx(np.mean(each_s))
+    assert np.mean(each_s) < 2  # The mean of the items' means is 2.1.
 
 
 def test_the_library_gives_what_the_command_does():

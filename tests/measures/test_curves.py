@@ -9,6 +9,7 @@ from scipy.special import expit
 
 import upsy_hw
 from harness.subjects import Subject, estimates, sit
+from tests.compare.support import command, write
 from upsy_hw import Press
 from upsy_hw.measures.items import Items
 from upsy_hw.measures.psychophysics.weber_by_subject import own_fits
@@ -256,3 +257,23 @@ def test_output_leads_with_the_subjects_own_fits():
     text = repr(upsy_hw.measure("all"))
     assert 0 < text.index("3 subjects' own Weber fractions") < text.index("Weber w, pooled")
     assert "pooled" not in repr(upsy_hw.measure("all/0"))
+
+
+def test_a_signed_stimulus_and_a_staircase_from_a_table():
+    """The V's scores are |tilt| / 10, and the staircase's a straight line with an area of 0.5."""
+    rows = [
+        f"{tilt},{int(n < 50 + 5 * abs(tilt))}\n" for tilt in range(-10, 11, 2) for n in range(100)
+    ]
+    write("v.csv", "difficulty,correct\n" + "".join(rows))
+    summary = command("import v.csv --task table --chance 0.5 --out v")
+    assert summary["estimates"]["msp"] is summary["estimates"]["msp_difficulty"] is None
+    assert any(note.startswith("No MSP: the score rises again") for note in summary["notes"])
+
+    levels = np.r_[np.linspace(0, 1, 101), np.linspace(0.49, 0.51, 2000)].round(6)
+    right = np.random.default_rng(7).random(len(levels)) < (1 + levels) / 2
+    rows = [f"{level},{int(hit)}\n" for level, hit in zip(levels, right, strict=True)]
+    write("s.csv", "difficulty,correct\n" + "".join(rows))
+    area = command("import s.csv --task table --chance 0.5 --easier higher --out s")["estimates"][
+        "area"
+    ]
+    assert area["low"] < 0.5 < area["high"] < area["low"] + 0.5

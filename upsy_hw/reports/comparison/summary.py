@@ -9,6 +9,7 @@ from upsy_hw.measures.compare.groups import Group
 from upsy_hw.measures.compare.pairing import count_namesakes
 from upsy_hw.measures.estimate import Estimate
 from upsy_hw.measures.intervals import ALPHA
+from upsy_hw.measures.sessions import incidents
 from upsy_hw.model.record import UNNAMED
 from upsy_hw.records.pooling import why_apart
 from upsy_hw.reports.comparison import conditions, wording
@@ -39,6 +40,7 @@ def summarise(comparison: Comparison, notes_on_sessions: Sequence[str] = ()) -> 
     notes = [
         wording.RULES[comparison.choices.unanswered],
         *notes_on_sessions,
+        *incidents([session for group in comparison.groups for session in group.sessions]),
         *_kept_apart(comparison),
         *_scores(comparison),
         *_pairing(comparison),
