@@ -1,16 +1,12 @@
 """Import, comparison and studies."""
 
-import os
-import subprocess
-import sys
-import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
 
-from benchmarks.figures import Figure
+from benchmarks.figures import Figure, run_upsy
 from harness.cohorts import ADAPTIVE_CASES, CASES, rates
 
 RUNS = 2000
@@ -33,16 +29,6 @@ def error_rates():
     yield Figure(name, f"{ours:.1%}", f"t test {t_test:.1%}", "≥ 70%", ours >= 0.7)
 
 
-def upsy(folder, line):
-    """Seconds and peak gigabytes of one command, its start included."""
-    start = time.perf_counter()
-    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    child = subprocess.Popen([sys.executable, "-m", "upsy_hw", *line.split()], cwd=folder, **quiet)
-    _, child.returncode, usage = os.wait4(child.pid, 0)
-    assert child.returncode == 0, f"upsy {line} failed"
-    return time.perf_counter() - start, usage.ru_maxrss * 1024 / 1e9
-
-
 def million_rows(folder):
     """A CSV of 500 subjects, with 10 sessions of 200 trials each, imported and then measured."""
     random, row = np.random.default_rng(1), np.arange(1_000_000)
@@ -58,7 +44,7 @@ def million_rows(folder):
     }
     pd.DataFrame(columns).to_csv(folder / "trials.csv", index=False)
     lines = ("import trials.csv --task number --out sessions", "measure sessions")
-    seconds, gigabytes = zip(*(upsy(folder, line) for line in lines), strict=True)
+    seconds, gigabytes = zip(*(run_upsy(folder, line) for line in lines), strict=True)
     return Figure(
         "Import and measure a million rows",
         f"{sum(seconds):.0f} s, {max(gigabytes):.2f} GB",
@@ -70,7 +56,7 @@ def million_rows(folder):
 def two_workers(folder):
     """The whole command, cluster's start and stop included, on sessions of the wheeled robot."""
     (folder / "study.toml").write_text(STUDY)
-    one, two = (upsy(folder, f"study study.toml --out on-{n} --workers {n}")[0] for n in (1, 2))
+    one, two = (run_upsy(folder, f"study study.toml --out on-{n} --workers {n}")[0] for n in (1, 2))
     ours = f"{one / two:.2f} times as fast ({two:.0f} s)"
     return Figure(
         "A study on two workers", ours, f"one worker {one:.0f} s", "≥ 1.7", one / two >= 1.7

@@ -150,7 +150,7 @@ def anytime(folder):
         run = partial(upsy_hw.run, "number", agent, procedure="anytime", items=200)
         records = [run(seed=seed, out=folder / f"{latency_s}-{seed}") for seed in range(40)]
         limits += [record.end.indicators["tau_s"] / latency_s for record in records]
-        scores.append(np.mean([estimates(r, ["score"])["score"]["value"] for r in records]))
+        scores.append(np.mean([r.summary()["estimates"]["score"]["value"] for r in records]))
     yield Figure(
         "Anytime: time limit over latency, at 1 ms, 1 s and 100 s",
         f"{min(limits):.2f} to {max(limits):.2f}",

@@ -64,6 +64,11 @@ def mean_interval(
     return bottom + (top - bottom) * low, bottom + (top - bottom) * high
 
 
+def _dot(first: Floats, second: Floats) -> float:
+    """On long vectors `@` wakes the threads of BLAS, which cost more than they save."""
+    return float(np.einsum("i,i", first, second))
+
+
 def _t_bound(unit: Floats, weights: Floats, design: Design) -> float:
     shares, degrees = weights / weights.sum(), len(unit) - 1
     mean = shares @ unit
@@ -78,11 +83,11 @@ def _beta_bound(unit: Floats, weights: Floats, design: Design) -> float:
     bootstrap of those values. For values of 0 and 1 that is the Clopper-Pearson bound.
     """
     total = weights.sum() / design.inflation + 1
-    mean = weights @ unit / design.inflation / total
+    mean = _dot(weights, unit) / design.inflation / total
     if mean <= 0:
         return 0.0
     squares = weights * weights / design.inflation
-    variance = (squares @ (unit - mean) ** 2 + mean**2) / (total**2 + squares.sum() + 1)
+    variance = (_dot(squares, (unit - mean) ** 2) + mean**2) / (total**2 + squares.sum() + 1)
     size = max(mean * (1 - mean) / variance - 1, 1.0)
     return float(betaincinv(mean * size, (1 - mean) * size, design.alpha / 2))
 
@@ -150,7 +155,7 @@ def design_effect(residuals: Floats, subject: Indices) -> float:
     """The variance of a total between subjects, over what independent items would give."""
     totals = np.bincount(subject, residuals)
     subjects = len(np.flatnonzero(np.bincount(subject)))
-    independent = residuals @ residuals
+    independent = _dot(residuals, residuals)
     if subjects < 2 or independent < 1e-12:
         return 1.0
     return float(totals @ totals / independent * subjects / (subjects - 1))

@@ -59,7 +59,8 @@ def subjects_mean(
     # Subjects that happen to agree must not make the interval narrower than their items allow.
     per_item = weights * (share / np.where(present, total, 1))[subject]
     fixed = design._replace(anytime=False, max_weight=1.0, averages=design.allows_t(values))
-    low, high = mean_interval(values, bounds, fixed, per_item / per_item.max())
+    per_item /= per_item.max()
+    low, high = mean_interval(values, bounds, fixed, per_item)
     half = t_half_width(means, share[present], design.alpha)
     interval = max(bounds[0], min(low, value - half)), min(bounds[1], max(high, value + half))
     return estimate(value, interval, f"{name} over {len(means)} subjects, t interval")

@@ -35,7 +35,7 @@ class Half(NamedTuple):
     by_subject: bool
 
     def unit(self, items: Items) -> Indices:
-        return items.subject if self.by_subject else items.session
+        return items.subject if self.by_subject else items.session.astype(np.intp)
 
     def within(self, task: str, band: tuple[float, float]) -> Items:
         items = self.by_class[task]

@@ -49,6 +49,15 @@ def credit(items: Items) -> Floats:
     return np.where(items.correct, 1.0, np.where(items.wrong, 0.0, 0.5))
 
 
+def contrast_levels(items: Items) -> tuple[Floats, Indices]:
+    """The distinct contrasts, and each item's place among them, without sorting all the items."""
+    sets, by_set = items.parameter_set, np.zeros(len(items.parameter_sets))
+    by_set[sets] = items.contrast
+    by_set = by_set.round(12)
+    distinct = np.unique(by_set[np.flatnonzero(np.bincount(sets))])
+    return distinct, np.searchsorted(distinct, by_set)[sets]
+
+
 class AnswersByContrast(NamedTuple):
     """Right and wrong answers at each contrast."""
 
@@ -58,7 +67,7 @@ class AnswersByContrast(NamedTuple):
 
     @classmethod
     def of(cls, items: Items) -> Self:
-        contrast, level = np.unique(items.contrast.round(12), return_inverse=True)
+        contrast, level = contrast_levels(items)
         right = np.bincount(level, credit(items)).astype(float)
         return cls(contrast, right, np.bincount(level) - right)
 
@@ -187,10 +196,10 @@ def fit_weber(items: Items, *, lapses: bool = False) -> WeberFit:
 
 def _slopes(items: Items, w: float, lapse: float) -> Floats:
     """Each item's pull on log w, whose sums by subject show how far subjects differ."""
-    rate = error_rate(items.contrast, w, lapse)
-    surprise = 1 - credit(items) - rate
-    signal = items.contrast / w
-    slopes: Floats = surprise * signal * np.exp(-(signal**2) / 2) / (rate * (1 - rate))
+    contrast, level = contrast_levels(items)
+    rate, signal = error_rate(contrast, w, lapse), contrast / w
+    slopes: Floats = (1 - rate)[level] - credit(items)
+    slopes *= (signal * np.exp(-(signal**2) / 2) / (rate * (1 - rate)))[level]
     return slopes
 
 

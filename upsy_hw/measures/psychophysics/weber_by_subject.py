@@ -14,6 +14,7 @@ from upsy_hw.measures.items import Items
 from upsy_hw.measures.psychophysics.weber import (
     W_RANGE,
     AnswersByContrast,
+    contrast_levels,
     credit,
     error_rate,
     profile_margin,
@@ -34,7 +35,7 @@ def own_fits(items: Items, *, lapses: bool) -> dict[str, Any] | None:
     present = np.flatnonzero(np.bincount(items.subject))
     if len(present) < 2:
         return None
-    contrast, level = np.unique(items.contrast.round(12), return_inverse=True)
+    contrast, level = contrast_levels(items)
     cell = np.searchsorted(present, items.subject) * len(contrast) + level
     shape = len(present), len(contrast)
     right, wrong = (
