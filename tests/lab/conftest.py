@@ -1,4 +1,5 @@
 import re
+import signal
 import subprocess
 from contextlib import ExitStack, closing
 from itertools import count
@@ -77,6 +78,7 @@ def start(tmp_path):
     yield start
     for command in reversed(commands):
         command.terminate()  # Not SIGINT, which a shell has its background jobs ignore.
+        command.send_signal(signal.SIGCONT)  # A test that failed may have left it frozen.
         try:
             command.wait(20)
         finally:

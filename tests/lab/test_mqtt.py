@@ -81,18 +81,21 @@ def test_rewards_that_were_held_up_are_never_given_and_the_sender_is_told(mosqui
     def refusals():
         return sum("Reward not given" in alert["text"] for alert in listener.on("upsy/a/alert"))
 
+    def expect_refusals(count):
+        wait_until(lambda: refusals() == count or pulses("pins.csv"))
+        assert pulses("pins.csv") == 0
+
     reward(time=time.time() - 60)  # From a phone that was out of reach.
-    wait_until(lambda: refusals() == 1)
+    expect_refusals(1)
     with link.stalled():
         reward(3)
         time.sleep(2.5)
-    wait_until(lambda: refusals() == 4)
+    expect_refusals(4)
     session.send_signal(signal.SIGSTOP)
     reward(3)
     time.sleep(2.5)
     session.send_signal(signal.SIGCONT)
-    wait_until(lambda: refusals() == 7)
-    assert pulses("pins.csv") == 0
+    expect_refusals(7)
 
     while not pulses("pins.csv"):  # Until the link has been sound for a while.
         before = refusals()

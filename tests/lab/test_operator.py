@@ -12,7 +12,7 @@ import pytest
 from playwright.sync_api import expect
 from yarl import URL
 
-from tests.lab.watching import levels, logged, pulses
+from tests.lab.watching import levels, logged, pulses, wait_for
 from tests.support import require_tool, wait_until
 from upsy_hw.lab.live.notice import notices_folder
 from upsy_hw.lab.subjects.history import History
@@ -52,9 +52,11 @@ def test_a_reward_is_given_at_once_or_never_and_listed_only_if_given(start, boar
     given = page.locator(".remarks li", has_text="Reward given")
 
     reward.dblclick(delay=100)
+    wait_for("s", Paid)
+    expect(reward).to_be_enabled()
+    assert pulses("pins.csv") == 1
     expect(given).to_have_count(1)
 
-    expect(reward).to_be_enabled()
     with link.stalled():
         reward.click()
         time.sleep(STALL_S)

@@ -83,7 +83,7 @@ class Monitor(Supervisor):
         self.status = Status(station=station, unit=dose.unit)
         self._dose = dose
         self._welfare = welfare
-        self._difficulty_range: tuple[float, float] | None = None
+        self._easiest_and_hardest: tuple[float, float] | None = None
         self._unsettled: dict[int, float] = {}
         self._remarks = Remarks()
         self._alerts: dict[tuple[int, str], str] = {}
@@ -94,7 +94,10 @@ class Monitor(Supervisor):
         status.subject, status.task = manifest.subjects[0].name, manifest.task.name
         status.stage = manifest.origin.get("schedule", {}).get("stage")
         status.via, status.planned_items = manifest.interfaces[0].via, manifest.items
-        self._difficulty_range = manifest.task.difficulty_range
+        if ends := manifest.task.difficulty_range:
+            self._easiest_and_hardest = (
+                ends[::-1] if manifest.task.traits.easier == "higher" else ends
+            )
         if self._welfare:
             status.reward_per_session = self._welfare.subject.limits.reward_per_session
             status.reward_per_day = self._welfare.subject.limits.reward_per_day
@@ -166,9 +169,9 @@ class Monitor(Supervisor):
         if not self.status.tally.add(outcome):
             return
         self.status.recent = [*self.status.recent, outcome.score > 0][-RECENT_ITEMS:]
-        if self._difficulty_range is None:
+        if self._easiest_and_hardest is None:
             scaled = 1 - 2.0 ** -max(outcome.difficulty, 0)
         else:
-            low, high = self._difficulty_range
-            scaled = (outcome.difficulty - low) / (high - low or 1)
+            easiest, hardest = self._easiest_and_hardest
+            scaled = (outcome.difficulty - easiest) / (hardest - easiest or 1)
         self.status.curve[min(max(int(scaled * CURVE_BINS), 0), CURVE_BINS - 1)].add(outcome)
