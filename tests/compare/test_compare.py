@@ -250,6 +250,7 @@ def test_a_timed_item_weighs_in_the_latency_by_its_answers():
     each_s = [latency_ns / 1e9 for o in outcomes("a") for latency_ns in o.latencies_ns]
     assert command("compare a b")["groups"][0]["latency_s"]["value"] == approx(np.mean(each_s))
     assert command("measure a")["curve"][0]["latency_s"] == approx(np.mean(each_s))
+    assert upsy_hw.compare("a", "b").plot().axes[0].get_xlabel().startswith("Score")
     assert np.mean(each_s) < 2  # The mean of the items' means is 2.1.
 
 

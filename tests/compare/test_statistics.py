@@ -103,6 +103,11 @@ def test_adaptive_groups_are_compared_on_their_weighted_means():
     welch = stats.ttest_ind(weighted_means(first), weighted_means(second), equal_var=False)
     assert figures["differences"][0]["p"] == approx(welch.pvalue)
 
+    fixed = {name: counters(random, name, 3, procedure="fixed") for name in "cd"}
+    figures = Comparison({"a": first, **fixed}).figures
+    c_less_d = means(fixed["c"]).mean() - means(fixed["d"]).mean()
+    assert figures["differences"][-1]["score"]["value"] == approx(c_less_d)
+
 
 def test_items_that_were_all_chosen_give_no_score():
     random = np.random.default_rng(9)

@@ -102,22 +102,24 @@ class ComparisonResult(AnalysisResult):
                 rows.append({**whose, "estimate": name, **found[name], **test})
         return DataFrame(rows, columns=list(_COLUMNS))
 
-    def plot(self, name: str = "curves") -> "Figure":
+    def plot(self, name: str | None = None) -> "Figure":
         """One of the page's figures, as a matplotlib Figure to show, change or save.
 
         Args:
-            name: "curves", "subjects", "webers", "differences" or "latencies".
+            name: "curves", "subjects", "webers", "differences" or "latencies". By default the
+                response curves or, where all items had one difficulty, the subjects' scores.
 
         Raises:
             InputError: If the sessions have nothing for that figure to show.
         """
         from upsy_hw.reports.comparison import figures
 
-        if name not in figures.NAMES:
+        if name is not None and name not in figures.NAMES:
             raise unknown("figure", name, figures.NAMES)
-        if not (plot := figures.draw(name, self._comparison.groups, self._summary)):
-            raise InputError(f'These sessions have nothing for the figure "{name}" to show.')
-        return plot.figure
+        for each in [name] if name else figures.NAMES:
+            if plot := figures.draw(each, self._comparison.groups, self._summary):
+                return plot.figure
+        raise InputError("These sessions have nothing to show in that figure.")
 
     def to_html(self, out: "str | PathLike[str]") -> Path:
         """Write the page that `upsy compare --out` writes, and return its path."""

@@ -62,6 +62,7 @@ class Comparison:
                 f"{len(apart)}: {'; '.join(apart):.200}. Give a folder for each group, or --by."
             )
         self.groups = make_groups(apart, self.choices.unanswered)
+        self._mix = choose_mix(self.groups)
         self.level_names = self.groups[0].shown.level_names
         self.lacking: dict[tuple[str, str], list[tuple[str, ...]]] = {}
         """By a figure's key and the reason: the group, the two, or (for all at once) none."""
@@ -76,7 +77,7 @@ class Comparison:
             return None
 
     def _of_groups(self) -> Json:
-        mix = choose_mix(self.groups)
+        mix = self._mix
         common = self._attempt("score", (), lambda: weigh(_weighed(self.groups), SCORE, mix))
         sides = common[1] if common else [None] * len(self.groups)
         return {
@@ -106,6 +107,8 @@ class Comparison:
             "weber_by_subject": None,
             "subject_scores": _subject_scores(group, shared) if shared else {},
         }
+        if shared and self._mix == "class":
+            found["score"] = found["own_score"]
         if items.task.traits.magnitudes:
             answered = items.where(items.answered)
             found["weber"] = self._attempt("weber", [group], lambda: fit_weber(answered).fraction())
@@ -125,7 +128,7 @@ class Comparison:
     def _between(self, first: Group, second: Group) -> tuple[Json, Difference | None]:
         two, paired = (first, second), self.choices.paired
         pairs = None if paired is False else pair_up(first, second, by_name=bool(paired))
-        mix = choose_mix(two)
+        mix: Mix = "class" if self._mix == "class" else choose_mix(two)
         found: Json = {
             "first": first.name,
             "second": second.name,

@@ -38,6 +38,8 @@ def _stretches(items: Compared) -> Iterator[Compared]:
 
 
 def _bands(groups: Sequence[Group], mean_of: Callable[[Compared], Estimate | None]) -> Axes | None:
+    if len({level for group in groups for level in np.unique(group.counted.level)}) < 2:
+        return None
     axes, handles = drawing.new_axes(3.8), {}
     for index, group in enumerate(groups):
         style = drawing.style_of(index)

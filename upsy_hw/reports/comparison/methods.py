@@ -6,7 +6,7 @@ from upsy_hw import __version__
 from upsy_hw.measures.compare.groups import Group
 from upsy_hw.records.session import Session
 from upsy_hw.reports.comparison import conditions
-from upsy_hw.reports.comparison.wording import RULES, Json, confidence
+from upsy_hw.reports.comparison.wording import Json, confidence, rule_text
 from upsy_hw.reports.glossary import count_text
 
 _MIXES = {
@@ -18,7 +18,7 @@ _MIXES = {
 
 def methods(groups: Sequence[Group], summary: Json) -> str:
     differences = [found for found in summary["differences"] if found["score"]]
-    sentences = [*map(_how_tested, groups), RULES[summary["unanswered"]]]
+    sentences = [*map(_how_tested, groups), rule_text(groups[0])]
     if any(group.is_weighted for group in groups):
         sentences.append(
             "An adaptively chosen item was weighted by its probability in the class over its "

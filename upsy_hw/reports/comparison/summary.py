@@ -38,7 +38,7 @@ def summarise(comparison: Comparison, notes_on_sessions: Sequence[str] = ()) -> 
         for two, found in twos
     ]
     notes = [
-        wording.RULES[comparison.choices.unanswered],
+        wording.rule_text(comparison.groups[0]),
         *notes_on_sessions,
         *incidents([session for group in comparison.groups for session in group.sessions]),
         *_kept_apart(comparison),

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from operator import itemgetter
 from typing import Any
 
+from upsy_hw.measures.compare.groups import Group
 from upsy_hw.measures.estimate import estimate_text, number_text
 from upsy_hw.reports import glossary
 from upsy_hw.reports.display import Block, Table
@@ -12,10 +13,16 @@ Json = dict[str, Any]
 Cells = tuple[list[str], list[list[Any]]]
 """A header and rows. A cell is an estimate, a number, a text or None."""
 
-RULES = {
+_RULES = {
     "omit": "Unanswered items are left out in every group.",
     "count": "Unanswered items count in every group, and score 0 unless they had earned a part.",
 }
+
+
+def rule_text(group: Group) -> str:
+    """What became of unanswered items, which is the same in every group."""
+    timed = "Every item counts, since in a timed task doing nothing is an answer."
+    return timed if group.is_timed else _RULES[group.rule]
 
 
 def as_blocks(summary: Json) -> list[Block]:
