@@ -7,7 +7,7 @@ import typer
 from typer import Option
 
 from upsy_hw.cli.console import JsonFlag, print_json, print_table, tell
-from upsy_hw.cli.rig import PortOption, RigName, RigOption, finite, rig_app
+from upsy_hw.cli.rig import PortOption, RigName, RigOption, agrees, finite, rig_app
 
 if TYPE_CHECKING:
     from upsy_hw.hardware.calibration import Recalibration
@@ -102,14 +102,10 @@ def _ask_grams() -> float:
 
 
 def _agrees_to(change: "Recalibration") -> bool:
-    tell(
+    return agrees(
         f"This is a large change. A reward of 1 was {_reward(change.before.rig)}, "
-        f"and will be {_reward(change.after.rig)}. Save it? (yes or no)"
+        f"and will be {_reward(change.after.rig)}. Save it?"
     )
-    try:
-        return input().strip().casefold() in ("y", "yes")
-    except EOFError:
-        return False
 
 
 def _reward(rig: "Rig") -> str:

@@ -72,12 +72,13 @@ def _compare_a_cohort(folder: Path, page: Path) -> None:
 
 def _print_sessions(summaries: list[dict[str, Any]]) -> None:
     from upsy_hw.measures.estimate import estimate_text
+    from upsy_hw.reports.glossary import correct_cell
 
     rows = [
         (
             summary["via"],
             BODIES[summary["via"]],
-            f"{summary['correct']}/{summary['items']}",
+            correct_cell(summary),
             *(
                 estimate_text(summary["estimates"].get(key))
                 for key in ("score", "median_latency_s")
@@ -85,7 +86,7 @@ def _print_sessions(summaries: list[dict[str, Any]]) -> None:
         )
         for summary in summaries
     ]
-    print_table(("Interface", "Body", "Correct", "Score Ψ [95%]", "Latency (s)"), rows)
+    print_table(("Interface", "Body", "Correct", "Score Ψ [95%]", "Median latency (s)"), rows)
 
 
 def register(app: typer.Typer) -> None:

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 
-from upsy_hw.config.home import home
+from upsy_hw.hardware.portnames import port_name
 from upsy_hw.hardware.rigfile import RigFile
 from upsy_hw.lab.live.status import Monitor
 from upsy_hw.lab.subjects.history import Historian, History
@@ -75,22 +75,15 @@ def _check_files(subject: Subject, *, must_be_whole: bool) -> None:
 
 
 def _claim(seat: Seat, stack: ExitStack) -> None:
-    from upsy_hw.lab.subjects.claims import claim, port_name
+    from upsy_hw.lab.subjects.claims import claim
 
     if seat.registered or (seat.is_living and seat.is_named):
         stack.enter_context(claim("subject", seat.subject.name))
     is_physical = any(via.interface.living for via in seat.vias)
-    if is_physical and seat.rig_file and _is_one_box(seat.rig_file):
+    if is_physical and seat.rig_file and seat.rig_file.is_one_box:
         stack.enter_context(claim("rig", seat.rig_file.rig.name))
     if seat.port:
         stack.enter_context(claim("port", port_name(seat.port)))
-
-
-def _is_one_box(rig_file: RigFile) -> bool:
-    """Any other rig file is a design, of which a lab may have built many."""
-    if (board := rig_file.rig.board) and board.serial_number:
-        return True
-    return rig_file.path.resolve().is_relative_to(home().resolve())
 
 
 def _dose(rig_file: RigFile | None, unit: str | None = None) -> Dose:
@@ -104,7 +97,7 @@ def _watchers(plan: SessionPlan, welfare: Welfare | None, stack: ExitStack) -> l
     seat = plan.seats[0]
     rig_file = seat.rig_file
     rig = rig_file.rig if rig_file else None
-    if rig_file and _is_one_box(rig_file):
+    if rig_file and rig_file.is_one_box:
         station = rig_file.rig.name
     else:
         name = seat.subject.name if seat.is_named else None

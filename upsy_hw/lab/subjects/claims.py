@@ -37,13 +37,6 @@ def claim(kind: str, name: str) -> Iterator[None]:
         lock.release()
 
 
-def port_name(port: str) -> str:
-    """One name for a port, however it was reached: a device has links by id and by path."""
-    if Path(port).exists():
-        return str(Path(port).resolve())
-    return port.replace("//localhost:", "//127.0.0.1:").partition("?")[0]
-
-
 def _holder(path: Path) -> str:
     with suppress(OSError):
         return f" ({path.read_text()})"
