@@ -251,6 +251,7 @@ class TestVersion1:
         (rex.folder / "history.jsonl").write_text(
             json.dumps(began | {"time": "2020-01-01T09:00:00Z"}) + '\n{"type":"end'
         )
+        (rex.folder / "last-start.txt").write_text(f"Cannot open {camera}.")
         earn(1)
         assert not [p for p in rex.folder.rglob("*.*") if b"s3cret" in p.read_bytes()]
         history = History(rex := load_subject("rex"))

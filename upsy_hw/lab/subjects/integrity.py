@@ -114,6 +114,7 @@ def _accept(subject: Subject, text: str) -> None:
     if subject.version < SUBJECT_VERSION:
         save_checkpoints(subject.folder, _checkpoints(subject) or {})
         remove_passwords(subject)
+        (subject.folder / "last-start.txt").unlink(missing_ok=True)  # It may quote a password.
     save_subject_text(subject.folder, edited(text, {"version": SUBJECT_VERSION}))
 
 
