@@ -10,6 +10,7 @@ import pytest
 
 from harness.emulated_rig import EmulatedRig, edited_rig, levels
 from tests.support import upsy, upsy_json, wait_until
+from upsy_hw.adapters.serial.checkup import check_up
 from upsy_hw.adapters.serial.workbench import workbench
 from upsy_hw.hardware.rigfile import load_rig
 from upsy_hw.model.events import Reward
@@ -162,7 +163,7 @@ def test_the_walk_drives_every_part_and_finds_a_stuck_button(rig_name):
         set(touch(time_ns)) - {"middle"}
     )
     with workbench(emulated.rig, emulated.port) as bench:
-        failed = [check for check in bench.walk(0.002, 0.5, print) if check.result == "failed"]
+        failed = [check for check in check_up(bench, 0.002, 0.5, print) if check.result == "failed"]
     assert [(check.name, check.detail[:11]) for check in failed] == [
         ("input middle", "always held")
     ]

@@ -14,6 +14,7 @@ import pytest
 
 from harness.emulated_rig import MS, EmulatedRig
 from harness.gauges import UNO_RAM, free_ram_bytes
+from tests.rig.arduino import arduino_file, bootloader
 from tests.support import ROOT, require_tool, upsy, wait_until
 from upsy_hw.adapters.emulator.box import Box
 from upsy_hw.adapters.emulator.chip import Chip
@@ -25,13 +26,6 @@ from upsy_hw.hardware.wiring import BOARD_TYPES
 from upsy_hw.model.errors import InputError
 
 FIRMWARE = ROOT / "firmware"
-ARDUINO = Path("/usr/share/arduino/hardware/arduino/avr")
-
-
-def arduino_file(name):
-    if not ARDUINO.exists():
-        require_tool("arduino-core-avr")
-    return ARDUINO / name
 
 
 def test_each_image_greets_with_the_hash_of_todays_source(rig_name):
@@ -64,18 +58,6 @@ def test_pin_names_are_arduinos(board, variant):
     bits = re.findall(r"_BV\(\D*(\d)", re.search(r"to_bit_mask_PGM.*?}", header, re.S)[0])
     codes = [8 * (ord(port) - ord("A")) + int(bit) for port, bit in zip(ports, bits, strict=True)]
     assert list(BOARD_TYPES[board].pins.values()) == codes
-
-
-def bootloader(image):
-    if image == "mega":
-        return arduino_file("bootloaders/stk500v2/stk500boot_v2_mega2560.hex")
-    # Debian's own build of Optiboot runs past the end of the flash, so it is built lower down.
-    flags = "-Os -mmcu=atmega328p -DF_CPU=16000000L -DLED_START_FLASHES=0 -DBAUD_RATE=115200"
-    linking = "-nostartfiles -nostdlib -Wl,--section-start=.text=0x7c00 -o boot.elf"
-    source = arduino_file("bootloaders/optiboot/optiboot.c")
-    subprocess.run([require_tool("avr-gcc"), source, *flags.split(), *linking.split()], check=True)
-    subprocess.run(["avr-objcopy", "-j.text", "-Oihex", "boot.elf", "boot.hex"], check=True)
-    return Path("boot.hex")
 
 
 def serve_bootloader(listener, box):

@@ -1,8 +1,11 @@
 """Nothing lost and nothing twice, through noise, resets and pulled cables."""
 
+from functools import partial
+
 import pytest
 
-from harness.emulated_rig import MS, EmulatedRig, S, edited_rig
+from harness.emulated_rig import MS, EmulatedRig, S, edited_rig, levels
+from upsy_hw.adapters.emulator.subject import Finger
 from upsy_hw.adapters.serial import protocol
 from upsy_hw.adapters.serial.adapter import SerialAdapter
 from upsy_hw.hardware.rigfile import load_rig
@@ -92,15 +95,29 @@ def test_presses_wait_for_a_frozen_host_and_a_full_queue_is_reported(rig_name):
     assert ["overflowed" in fault.reason for fault in emulated.of(Fault)] == [False, False, True]
 
 
-def test_a_host_that_slept_through_the_clocks_wrap_keeps_true_time():
-    emulated = EmulatedRig()
-    emulated.run(5)
-    emulated.freeze(1200)
-    emulated.press("left", 2 * S)
-    emulated.run(1203)
-    assert emulated.of(Pressed)[0].time_ns == pytest.approx(
-        emulated.edges("contact.left")[0], abs=100 * MS
+@pytest.mark.parametrize("clock_stops", [False, True])
+@pytest.mark.parametrize("asleep_s", [20, 1500, 2147.5])
+def test_a_computer_that_sleeps_voids_one_item_and_goes_on_at_once(asleep_s, clock_stops):
+    """25 minutes is over half a wrap of the board's clock, and the last is one whole wrap."""
+    emulated = EmulatedRig("bench", Counter())
+    asleep_ns = emulated.chip.now_ns + 1300 * MS
+    awake_ns = asleep_ns + int(asleep_s * S)
+    emulated.later(1300 * MS, setattr, emulated.box, "subject", None)
+    emulated.later(1300 * MS, emulated.port.suspend, awake_ns - asleep_ns, clock_stops)
+    emulated.box.at(
+        awake_ns, partial(setattr, emulated.box, "subject", Finger(Counter(), emulated.rig))
     )
+    result = emulated.session("number", items=3, gap_s=1, time_limit_s=10)
+
+    assert [o.status for o in result.outcomes] == ["answered", "void", "answered", "answered"]
+    assert entries(result, Fault) and replay(result).passed
+    assert not levels([pin for pin in emulated.pins if pin[0] < asleep_ns + S])
+    assert not [pin for pin in emulated.pins if asleep_ns + S < pin[0] < awake_ns]
+    assert emulated.chip.now_ns < awake_ns + 6 * S
+    first, *_, last = entries(result, Pressed)
+    closed = [time_ns for time_ns, channel, on in emulated.pins if "contact" in channel and on]
+    if not clock_stops:
+        assert last.time_ns - first.time_ns == pytest.approx(closed[-1] - closed[0], abs=10 * MS)
 
 
 def test_the_host_knows_its_board(monkeypatch):

@@ -179,13 +179,14 @@ def test(
     as_json: JsonFlag = False,
 ) -> None:
     """Measure the link, then walk each light, button and output while you watch."""
+    from upsy_hw.adapters.serial.checkup import check_up
     from upsy_hw.adapters.serial.finding import open_port
     from upsy_hw.adapters.serial.workbench import workbench
     from upsy_hw.hardware.rigfile import load_rig
 
     loaded = load_rig(name or rig).rig
     with workbench(loaded, open_port(loaded, port)) as bench:
-        checks = list(bench.walk(dwell, wait, tell))
+        checks = list(check_up(bench, dwell, wait, tell))
     passed = all(check.result != "failed" for check in checks)
     if as_json:
         print_json({"passed": passed, "checks": checks})

@@ -58,8 +58,7 @@ class Chip:
         self._library = library = harness()
         self._handle = library.chip_new(mcu.encode())
         weakref.finalize(self, library.chip_free, self._handle).atexit = False
-        if not library.chip_load(self._handle, bytes(image)):
-            raise InputError(f"{image} is not a firmware image. Install upsy-hw again.")
+        self.load(image)
         self.memory = library.chip_memory(self._handle)
         self.eeprom = library.chip_eeprom(self._handle)
         self.flash = library.chip_flash(self._handle)
@@ -68,6 +67,11 @@ class Chip:
         self._cycle_ns = 62.5 / (1 + clock_ppm / 1e6)
         self._cycle = library.chip_cycle(self._handle).contents
         self._log = library.chip_log(self._handle)
+
+    def load(self, image: Path) -> None:
+        """The chip starts in the image that was loaded last, which may be a bootloader."""
+        if not self._library.chip_load(self._handle, bytes(image)):
+            raise InputError(f"{image} is not a firmware image. Install upsy-hw again.")
 
     def run(self, until_ns: int) -> Iterator[tuple[int, int, int]]:
         """Run until then, or until 0.1 ms after the chip acts. Gives each time, pin and level."""

@@ -34,6 +34,10 @@ class LinkLostError(OSError):
     """The board is gone, or has forgotten this connection."""
 
 
+class BoardResetError(LinkLostError):
+    """The board has started again."""
+
+
 class Report(NamedTuple):
     """An event, or a STATUS, which vouches for all before it and has the held inputs as `part`."""
 
@@ -176,7 +180,7 @@ class Link:
             raise
         if self.greeting and token != self._token:
             if greeting.boots != self.greeting.boots:
-                raise LinkLostError(f"it was reset ({greeting.reset_cause})")
+                raise BoardResetError(f"it was reset ({greeting.reset_cause})")
             raise LinkLostError("another program took it" if token else _ASLEEP)
         if not self.greeting:
             self._ask_ns = 0  # Any greeting shows that the bootloader is done.

@@ -24,11 +24,10 @@ class Visit:
             self._await(ToHost.GREETING, port.bootloader_ns)
             port.bootloader_ns = 0
             try:
-                self._greet()
+                self.memory = self._recall()
             except TimeoutError:
                 port.baud = protocol.other_baud(port.baud)
-                self._greet()
-            self.memory = self._ask_memory(ToBoard.RECALL, b"", _RETRY_NS)
+                self.memory = self._recall()
         except OSError as error:
             raise no_answer(port) from error
 
@@ -76,6 +75,10 @@ class Visit:
             self._port.seal = self._greet().seal
         except OSError as error:
             raise no_answer(self._port) from error
+
+    def _recall(self) -> BoxMemory | None:
+        self._greet()
+        return self._ask_memory(ToBoard.RECALL, b"", _RETRY_NS)
 
     def _greet(self) -> Greeted:
         body = self._ask(ToBoard.HELLO, bytes(4), ToHost.GREETING, _RETRY_NS)
