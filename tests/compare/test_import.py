@@ -362,3 +362,7 @@ def test_a_missing_header_is_named(text, options):
 def test_columns_that_a_program_numbered_are_a_header():
     file = write("t.csv", "0,1,2\n7,3,1\n7,4,0\n")
     assert command(f"{TABLE} --column difficulty=1 --column correct=2", file)["items"] == 2
+
+
+def test_a_year_may_head_the_only_column_of_numbers():
+    assert command(TABLE, write("t.csv", "difficulty,correct,2024\neasy,yes,3\n"))["items"] == 1

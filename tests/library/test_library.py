@@ -77,8 +77,8 @@ def test_results_show_as_text_as_tables_and_as_figures(data):
     result = upsy_hw.measure(data, by="group")
     ties = (data.items.left == data.items.right).sum()
     assert f"{ties} ties" in repr(result) and "<b>crows</b>" in repr(result)
-    assert "<table>" in result._repr_html_() and "<b>" not in result._repr_html_()
-    assert "120" in repr(data) and "<table>" in data._repr_html_()
+    assert "<table" in result._repr_html_() and "<b>" not in result._repr_html_()
+    assert "120" in repr(data) and "<table" in data._repr_html_()
     assert isinstance(figure := result.plot(), Figure)
     assert [axes.get_title("left") for axes in figure.axes] == ["<b>crows</b>", "jays"]
     result.plot("latencies").savefig(BytesIO())

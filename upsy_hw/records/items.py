@@ -94,8 +94,8 @@ class ItemTable:
     _status = _logged("status", np.int8)
 
     @column
-    def session(self) -> NDArray[np.int32]:
-        return np.repeat(np.arange(len(self.sessions), dtype=np.int32), self._sizes)
+    def session(self) -> Indices:
+        return np.repeat(np.arange(len(self.sessions)), self._sizes)
 
     @column
     def subject(self) -> Indices:
@@ -148,17 +148,19 @@ class ItemTable:
     def described(self) -> Mask:
         """Whether it is known what the item was. An imported row with no answer may not say."""
         known = np.array([bool(own) for own in self.parameter_sets], bool)
-        return np.logical_or(~self.missing, known[self.parameter_set])
+        described: Mask = ~self.missing | known[self.parameter_set]
+        return described
 
     @column
     def correct(self) -> Mask:
-        return np.logical_and(self.given, self.score > 0)
+        return self.given & (self.score > 0)
 
     @column
     def tie(self) -> Mask:
         """Played to its end, and neither right nor wrong."""
         possible = self.of_sessions(own.manifest.task.has_ties for own in self.sessions)
-        return np.logical_and(self.answered & ~self.cut_off & (self.score == 0), possible)
+        tie: Mask = self.answered & ~self.cut_off & (self.score == 0) & possible.astype(bool)
+        return tie
 
     @column
     def wrong(self) -> Mask:

@@ -26,10 +26,8 @@ T = TypeVar("T")
 STATUSES: tuple[Status, ...] = get_args(Status)
 FATES = ("paid", "refused", "jammed", "unknown")
 
-_AS_LOGGED = {
+_OFTEN_ALIKE = {
     "item": np.int32,
-    "score": np.float64,
-    "difficulty": np.float64,
     "weight": np.float64,
     "scored": np.bool_,
     "cut_off": np.bool_,
@@ -97,9 +95,10 @@ class Session:
         each = dict(zip(ItemEnded.__struct_fields__, by_field, strict=False))
         if not set(each["interface"]) <= set(range(len(manifest.interfaces))):
             raise ValueError("an item names an interface that its manifest lacks")
-        columns = {name: _column(each[name], kind) for name, kind in _AS_LOGGED.items()}
+        columns = {name: _shared(each[name], kind) for name, kind in _OFTEN_ALIKE.items()}
+        columns |= {name: np.array(each[name], float) for name in ("score", "difficulty")}
         columns["latency_s"] = np.array(each["latency_ns"], float) / NS_PER_S
-        columns["status"] = _column(tuple(map(STATUSES.index, each["status"])), np.int8)
+        columns["status"] = _shared(tuple(map(STATUSES.index, each["status"])), np.int8)
         actions, columns["action"] = encode(each["action"])
         parameters = encoder.encode_lines(each["parameters"]).splitlines()
         texts, columns["parameter_set"] = encode(parameters)
@@ -163,16 +162,12 @@ class Session:
         )
 
 
-def _column(values: Sequence[Any], kind: type) -> NDArray[Any]:
-    """Most columns have one value throughout, which then takes no room."""
-    if values and values.count(values[0]) == len(values):
-        return _constant(values[0], kind, len(values))
-    return np.fromiter(values, kind, len(values))
-
-
-@lru_cache(maxsize=1024)
-def _constant(value: Any, kind: type, length: int) -> NDArray[Any]:
-    return np.broadcast_to(np.array(value, kind), length)
+@lru_cache(maxsize=256)
+def _shared(values: tuple[Any, ...], kind: type) -> NDArray[Any]:
+    """One array for all the sessions that have these values, to save memory."""
+    column: NDArray[Any] = np.fromiter(values, kind, len(values))
+    column.flags.writeable = False
+    return column
 
 
 def encode(values: Sequence[T]) -> tuple[list[T], NDArray[Any]]:

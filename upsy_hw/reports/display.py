@@ -7,6 +7,7 @@ from io import StringIO
 from typing import NamedTuple
 
 WIDTH = 120
+_CELL_STYLE = "text-align:left;padding:.2em .6em"
 
 
 class Table(NamedTuple):
@@ -71,12 +72,13 @@ def as_html(blocks: Iterable[Block]) -> str:
 
 def _table_as_html(table: Table) -> str:
     def row(tag: str, cells: Sequence[object]) -> str:
-        each = (f'<{tag} style="text-align:left">{escape(_cell(c))}</{tag}>' for c in cells)
+        each = (f'<{tag} style="{_CELL_STYLE}">{escape(_cell(c))}</{tag}>' for c in cells)
         return f"<tr>{''.join(each)}</tr>"
 
     caption = f"<caption>{escape(table.title)}</caption>" if table.title else ""
     body = "".join(row("td", cells) for cells in table.rows)
-    return f"<table>{caption}<thead>{row('th', table.header)}</thead><tbody>{body}</tbody></table>"
+    head = f"{caption}<thead>{row('th', table.header)}</thead>"
+    return f'<table style="margin-bottom:1em">{head}<tbody>{body}</tbody></table>'
 
 
 def _cell(value: object) -> str:

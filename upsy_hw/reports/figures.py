@@ -65,7 +65,7 @@ def one_figure(
             drawn = figures_of(*classes.values())
         else:
             labelled = [
-                one._replace(label=f"{label} · {one.label}" if len(series) > 1 else label)
+                one._replace(label=f"{label} · {one.label}" if by or len(series) > 1 else label)
                 for label, series in classes.items()
                 for one in series
             ]

@@ -66,7 +66,7 @@ def write_sessions(source: Path | DataFrame, request: Request, out: Path) -> lis
     if isinstance(source, Path):
         expected = [*known, *filter(None, request.columns.values())]
         table, name = read_table(source, expected, request.reading), source.stem
-        _refuse_missing_header(table)
+        _refuse_missing_header(table, expected)
     else:
         table, name = read_frame(source, request.reading), out.resolve().name
     origin = _fingerprint(source) | {"request": msgspec.to_builtins(request)}
@@ -134,8 +134,10 @@ def _fingerprint(source: Path | DataFrame) -> dict[str, Any]:
         return {"file": source.name, "sha256": file_digest(file, "sha256").hexdigest()}
 
 
-def _refuse_missing_header(table: Table) -> None:
+def _refuse_missing_header(table: Table, expected: Sequence[str]) -> None:
     """A first row is data if it has numbers wherever the rows below do, or only their words."""
+    if len({name for name in expected if name in table and either_number(name) is None}) > 1:
+        return
     headings = {place: fold(text) for place, text in enumerate(table.header) if text}
     texts = list(headings.values())
     if len(texts) > 2 and any(texts == [str(n + first) for n in headings] for first in (0, 1)):
