@@ -15,8 +15,8 @@ from upsy_hw.records.session import Session
 
 
 class Items(ItemTable):
-    def __init__(self, sessions: Iterable[Session]) -> None:
-        super().__init__(sessions)
+    def __init__(self, sessions: Iterable[Session], *, counting_only: bool = False) -> None:
+        super().__init__(sessions, counting_only=counting_only)
         self.task = _spanning([session.manifest.task for session in self.sessions])
         self.design = Design(
             anytime=any(map(_open_ended, self.sessions)),
@@ -32,8 +32,7 @@ class Items(ItemTable):
     @classmethod
     def of(cls, sessions: Iterable[Session]) -> Self:
         """The items that estimates may use."""
-        table = cls(sessions)
-        return table.where(table.counts)
+        return cls(sessions, counting_only=True)
 
     @property
     def bounds(self) -> Bounds:

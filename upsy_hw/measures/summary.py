@@ -21,6 +21,7 @@ from upsy_hw.measures.psychophysics.weber_by_subject import own_fits
 from upsy_hw.model.errors import unknown
 from upsy_hw.records import pooling
 from upsy_hw.records.dataset import Dataset
+from upsy_hw.records.items import ItemTable
 from upsy_hw.records.names import name_key
 from upsy_hw.records.pooling import GROUPINGS
 from upsy_hw.records.session import Session
@@ -73,15 +74,15 @@ def _of_any(given: Sequence[Session], analysis: Analysis) -> Summary:
     if len(classes) == 1:
         return of_class(given, analysis)[0]
     parts = {label: of_class(own, analysis) for label, own in classes.items()}
-    findings, rows = Findings(), Items.every(given)
+    findings = Findings()
     reason = f"Ψ belongs to one task class, and these are {len(classes)}, each with its own"
     findings.refuse("score", reason=reason)
     of_curve: Summary = {"curve": []}
     notes = pooling.why_apart(given)
     if pooling.share_a_curve(given):
-        of_curve, notes = _measure_curve(rows.where(rows.counts), findings, analysis)
+        of_curve, notes = _measure_curve(Items.of(given), findings, analysis)
         notes.append("The other estimates pool the classes, which differ only in how they draw.")
-    return sessions.facts(rows) | {
+    return sessions.facts(ItemTable(given)) | {
         "estimates": findings.estimates,
         **of_curve,
         "tasks": {label: summary for label, (summary, _) in parts.items()},
@@ -92,10 +93,9 @@ def _of_any(given: Sequence[Session], analysis: Analysis) -> Summary:
 
 def of_class(given: Sequence[Session], analysis: Analysis) -> tuple[Summary, Items]:
     """The summary of sessions of one task class, and the items that it rests on."""
-    rows = Items.every(given)
-    summary = sessions.facts(rows)
-    notes = sessions.incidents(given) + sessions.caveats(rows)
-    items, chosen = best_interface(rows.where(rows.counts))
+    summary = sessions.facts(ItemTable(given))
+    notes = sessions.incidents(given) + sessions.caveats(ItemTable(given))
+    items, chosen = best_interface(Items.of(given))
     if chosen:
         summary |= chosen
         notes.append(f"The estimates are for {chosen['via']}, the best of the interfaces offered.")

@@ -44,21 +44,18 @@ class column(Generic[T]):  # noqa: N801 - it is used as `property` is.
 
 def _logged(name: str, kind: type[T]) -> column[T]:
     def join(table: "ItemTable") -> NDArray[T]:
-        values = _joined((own.columns[name] for own in table.sessions), kind)
+        values = table._joined((own.columns[name] for own in table.sessions), kind)
         is_constant = len(values) and (values == values[0]).all()
         return np.broadcast_to(values[0], len(values)) if is_constant else values
 
     return column(join)
 
 
-def _joined(parts: Iterable[NDArray[Any]], kind: type[T]) -> NDArray[T]:
-    return np.concatenate([np.empty(0, kind), *parts], dtype=kind)
-
-
 class ItemTable:
     """A row for each item that ended. A subject's rows are together, in the order it met them."""
 
-    def __init__(self, sessions: Iterable[Session]) -> None:
+    def __init__(self, sessions: Iterable[Session], *, counting_only: bool = False) -> None:
+        """With `counting_only`, it has only the rows that estimates may use."""
         self.sessions = sorted(sessions, key=lambda own: (own.subject, own.place_in_time))
         self.names = list(dict.fromkeys(own.subject for own in self.sessions))
         """The subjects, which `subject` indexes. A part of the table keeps them all."""
@@ -66,6 +63,11 @@ class ItemTable:
         self._whole: Self | None = None
         self._rows: Indices | slice = slice(None)
         self._length = int(self._sizes.sum())
+        self._kept: Mask | slice = slice(None)
+        """Of the sessions' rows, laid end to end."""
+        if counting_only and not (counts := self.counts).all():
+            self._forget_columns()
+            self._kept, self._length = counts, int(counts.sum())
 
     def __len__(self) -> int:
         return self._length
@@ -73,14 +75,21 @@ class ItemTable:
     def where(self, keep: Mask | Indices) -> Self:
         """These rows, as a table with the same sessions, subjects and kinds."""
         part = copy(self)
-        for name in [n for n in vars(part) if hasattr(type(self), n)]:
-            del vars(part)[name]
+        part._forget_columns()
         part._whole = self if self._whole is None else self._whole
         if keep.dtype != bool or not keep.all():
             rows = np.arange(len(self)) if isinstance(self._rows, slice) else self._rows
             part._rows = rows[keep]
             part._length = len(part._rows)
         return part
+
+    def _forget_columns(self) -> None:
+        for name in [name for name in vars(self) if hasattr(type(self), name)]:
+            del vars(self)[name]
+
+    def _joined(self, parts: Iterable[NDArray[Any]], kind: type[T]) -> NDArray[T]:
+        """A column, from each session's part of it."""
+        return np.concatenate([np.empty(0, kind), *parts], dtype=kind)[self._kept]
 
     item = _logged("item", np.int32)
     score = _logged("score", np.float64)
@@ -95,12 +104,12 @@ class ItemTable:
 
     @column
     def session(self) -> Indices:
-        return np.repeat(np.arange(len(self.sessions)), self._sizes)
+        return np.repeat(np.arange(len(self.sessions)), self._sizes)[self._kept]
 
     @column
     def subject(self) -> Indices:
         _, places = encode([own.subject for own in self.sessions])
-        return np.repeat(places.astype(np.intp), self._sizes)
+        return np.repeat(places.astype(np.intp), self._sizes)[self._kept]
 
     @property
     def ordinal(self) -> Indices:
@@ -183,7 +192,7 @@ class ItemTable:
     @column
     def action(self) -> NDArray[np.object_]:
         own = (np.array(each.actions, object)[each.columns["action"]] for each in self.sessions)
-        return _joined(own, np.object_)
+        return self._joined(own, np.object_)
 
     @column
     def side(self) -> NDArray[np.float32]:
@@ -193,7 +202,7 @@ class ItemTable:
             known = np.array([_SIDES.get(action, np.nan) for action in own.actions], np.float32)
             return known.take(own.columns["action"])
 
-        return _joined(map(sides, self.sessions), np.float32)
+        return self._joined(map(sides, self.sessions), np.float32)
 
     @property
     def answers(self) -> tuple[Floats, Indices]:
@@ -212,11 +221,11 @@ class ItemTable:
 
     @column
     def _several(self) -> NDArray[np.object_]:
-        latencies_ns = np.full(len(self), None, object)
+        latencies_ns = np.full(self._sizes.sum(), None, object)
         for own, first in zip(self.sessions, np.cumsum(self._sizes) - self._sizes, strict=True):
             for row, each in own.answers.items():
                 latencies_ns[first + row] = each if len(each) > 1 else None
-        return latencies_ns
+        return latencies_ns[self._kept]
 
     # What it was.
 
@@ -238,7 +247,7 @@ class ItemTable:
             shared = np.fromiter(map(self._parameter_codes.get, own.parameter_sets), np.int32)
             return shared.take(own.columns["parameter_set"])
 
-        return _joined(map(codes, self.sessions), np.int32)
+        return self._joined(map(codes, self.sessions), np.int32)
 
     def parameter(self, name: str) -> Floats:
         """One of the task's own columns, with NaN where an item has no such number."""
