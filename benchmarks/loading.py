@@ -3,6 +3,7 @@
 import json
 import time
 from datetime import UTC, datetime, timedelta
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -63,28 +64,25 @@ def least_cpu_s(*jobs):
 def speed(folder, count=600):
     sessions = make_sessions(folder, count)
     assert upsy_hw.measure(sessions).to_dict()["items"] == bare_scan(sessions, json.loads)
-    ours, plain, fastest = least_cpu_s(
-        lambda: upsy_hw.measure(sessions),
-        lambda: bare_scan(sessions, json.loads),
-        lambda: bare_scan(sessions, msgspec.json.decode),
-    )
-    name = f"`measure` on {count} sessions of {ITEMS} items, CPU time"
-    yield Figure(
-        name,
-        f"{ours:.2f} s, {ours / plain:.2f} times the scan",
-        f"a bare scan with `json` {plain:.2f} s",
-        "≤ 2 times",
-        ours <= 2 * plain,
-    )
-    yield Figure(
-        "The same, beside a scan with our own decoder",
-        f"{ours / fastest:.2f} times the scan",
-        f"a bare scan with msgspec {fastest:.2f} s",
-    )
+    decoders = {"Python's `json`": json.loads, "msgspec, which we use too": msgspec.json.decode}
+    scans = [partial(bare_scan, sessions, decode) for decode in decoders.values()]
+    ours, *peers = least_cpu_s(partial(upsy_hw.measure, sessions), *scans)
+    for decoder, peer in zip(decoders, peers, strict=True):
+        yield Figure(
+            f"`measure` on {count} sessions of {ITEMS} items, CPU time",
+            f"{ours:.2f} s, {ours / peer:.1f} times the scan",
+            f"a bare scan with {decoder}: {peer:.2f} s",
+            "≤ 2 times",
+            ours <= 2 * peer,
+        )
 
 
 def memory(folder, count=10_000):
-    make_sessions(folder, count)
+    log = make_sessions(folder, count) / "s0" / "0" / "log.jsonl"
+    # A real lab has void items, and leaving one out is more work than using every row.
+    text = log.read_text().replace('"answered"', '"void"', 1)
+    log.unlink()
+    log.write_text(text)
     seconds, gigabytes = run_upsy(folder, "measure all")
     return Figure(
         f"`upsy measure` on {count:,} sessions of {ITEMS} items, peak memory",

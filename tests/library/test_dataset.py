@@ -187,7 +187,7 @@ def test_the_fates_of_rewards_reach_the_summary_the_exports_and_the_report():
 @pytest.mark.parametrize("source", ["today", "release"])
 def test_each_answer_of_an_item_has_its_own_latency(source):
     if source == "release":
-        folder = ROOT / "tests" / "released" / "1" / "records" / "reaction"
+        folder = ROOT / "tests" / "core" / "format_1" / "reaction"
     else:
         folder = upsy_hw.run("reaction", "ideal:latency_s=0.3", items=1, seed=1).folder
     events = upsy_hw.load(folder).events

@@ -63,19 +63,27 @@ def _one_copy(kind: Any, text: bytes) -> Any:
     return msgspec.json.decode(text, type=kind)
 
 
+def _read_manifest(path: Path) -> str:
+    try:
+        size = path.stat().st_size
+    except (FileNotFoundError, NotADirectoryError) as error:
+        folder = path.parent
+        advice = "Restore a copy" if (folder / LOG).exists() else "Check the path"
+        raise InputError(f"{folder} is not a session: it has no {MANIFEST}. {advice}.") from error
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
+    if not size:
+        raise InputError(f"{path} is empty. Restore a copy.")
+    return read_text(path, min(size, MAX_MANIFEST_BYTES))
+
+
 class Record:
     """One session's folder. The log is read when first needed."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         path = folder / MANIFEST
-        if folder.is_dir() and not os.access(folder, os.X_OK):
-            raise InputError(f"Cannot read {folder}: permission denied. Ask its owner for access.")
-        if not path.is_file():
-            advice = "Restore a copy" if (folder / LOG).exists() else "Check the path"
-            raise InputError(f"{folder} is not a session: it has no {MANIFEST}. {advice}.")
-        if not (text := read_text(path, MAX_MANIFEST_BYTES)):
-            raise InputError(f"{path} is empty. Restore a copy.")
+        text = _read_manifest(path)
         try:
             version = msgspec.json.decode(text, type=_Versioned).format
             refuse_newer("record format", version, FORMAT_VERSION, str(folder))
@@ -104,7 +112,7 @@ class Record:
             raise InputError(f"Cannot read {path}: {error.strerror}.") from error
 
     def select(self, *kinds: type) -> list[Any]:
-        """The entries of these kinds, several times as fast as `entries` gives them."""
+        """The entries of these kinds, faster than `entries` gives them."""
         decode, wanted = _decoder_of(kinds), set(kinds)
         found: list[Any] = []
         try:

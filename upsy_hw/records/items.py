@@ -60,6 +60,7 @@ class ItemTable:
         self.names = list(dict.fromkeys(own.subject for own in self.sessions))
         """The subjects, which `subject` indexes. A part of the table keeps them all."""
         self._sizes = np.array([len(own) for own in self.sessions], np.intp)
+        self._has_several = any(own.answers for own in self.sessions)
         self._whole: Self | None = None
         self._rows: Indices | slice = slice(None)
         self._length = int(self._sizes.sum())
@@ -209,7 +210,7 @@ class ItemTable:
         """The latency of each single answer, in seconds, and its row."""
         latency_s = self.latency_s
         rows = np.flatnonzero(~np.isnan(latency_s))
-        if not any(own.answers for own in self.sessions):
+        if not self._has_several:
             return latency_s[rows], rows
         several = self._several[rows]
         numbers = np.array([len(own) if own else 1 for own in several], np.intp)
