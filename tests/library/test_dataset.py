@@ -190,9 +190,10 @@ def test_each_answer_of_an_item_has_its_own_latency(source):
         folder = ROOT / "tests" / "core" / "format_1" / "reaction"
     else:
         folder = upsy_hw.run("reaction", "ideal:latency_s=0.3", items=1, seed=1).folder
-    events = upsy_hw.load(folder).events
-    cues = events.time_s.where((events.kind == "onset") & (events.name == "middle")).ffill()
-    latencies_s = (events.time_s - cues)[events.kind == "pressed"]
-    summary = measured(folder)
-    assert summary["latency"]["all"]["items"] == len(latencies_s) > summary["items"]
-    assert summary["latency"]["all"]["p50_s"] == approx(latencies_s.median())
+    data = upsy_hw.load(folder)
+    events = data.events[data.events.kind.isin(["onset", "pressed"])]
+    is_cue = (events.kind == "onset") & (events.name == "middle")
+    latencies_s = events.time_s.diff()[is_cue.shift(fill_value=False) & (events.kind == "pressed")]
+    found = measured(folder)["latency"]["all"]
+    assert found["items"] == len(latencies_s) > data.items.latency_s.count()
+    assert found["p25_s"] == approx(latencies_s.quantile(0.25))

@@ -67,7 +67,8 @@ def test_measure_gives_what_the_command_prints(data):
 def test_a_frame_has_a_row_for_each_estimate(data):
     upsy_hw.run("maze", "ideal", items=2, out="other")
     result = upsy_hw.measure(data, "other", by="group")
-    frame = result.to_frame().set_index(["group", "task", "estimate"], verify_integrity=True)
+    frame = result.to_frame().set_index(["group", "task", "estimate"])
+    assert frame.index.is_unique
     found = result.to_dict()["groups"]["jays"]["estimates"]["score"]
     assert frame.loc[("jays", "number", "score")][list(found)].to_dict() == found
     assert frame.loc[("(all)", "maze", "score")]["items"] == 2

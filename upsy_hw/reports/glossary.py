@@ -52,7 +52,9 @@ def own_webers_cell(summary: Mapping[str, Any]) -> str:
     if not found or not found["range"]:
         return "–"
     median = "–" if found["median"] is None else number_text(found["median"])
-    return f"{median} ({_from_to(found['range'])})"
+    lacking = found["at_chance"] + found["no_error"]
+    unfitted = f"; {lacking} with none" if lacking else ""
+    return f"{median} ({_from_to(found['range'])}{unfitted})"
 
 
 def own_webers_text(summary: Mapping[str, Any]) -> str:
