@@ -17,6 +17,8 @@ from upsy_hw.model.events import Reward
 from upsy_hw.records.folder import Record
 from upsy_hw.testing.probes import Echo, entries
 
+RUN = "run", "number", "--via", "serial", "--no-limits"
+
 
 def widths_ms(pins):
     edges = [time_s for time_s, channel, _ in pins if channel == "reward"]
@@ -25,17 +27,7 @@ def widths_ms(pins):
 
 def test_sessions_take_turns_at_an_emulated_board(emulate):
     board = emulate("--agent", "ideal:latency_s=0.1")
-    run = (
-        "run",
-        "number",
-        "--set",
-        "ties=false",
-        "--via",
-        "serial",
-        "--no-limits",
-        "--port",
-        board.port,
-    )
+    run = (*RUN, "--set", "ties=false", "--port", board.port)
     for _ in range(2):
         assert upsy_json(*run, "--items", 3, "--gap", 0.1)["correct"] == 3
     assert widths_ms(board.pins()) == pytest.approx([30] * 6, abs=0.1)
@@ -55,19 +47,7 @@ def test_the_emulator_can_keep_the_wall_clocks_pace():
 def test_a_task_process_killed_or_frozen_mid_pulse_leaves_all_off(emulate, spawn, how):
     rig = edited_rig("bench", dispenser={"kind": "hopper", "pulse_ms": 30_000})
     board = emulate("--rig", rig, "--agent", "ideal")
-    run = spawn(
-        "run",
-        "number",
-        "--rig",
-        rig,
-        "--via",
-        "serial",
-        "--no-limits",
-        "--port",
-        board.port,
-        "--gap",
-        0,
-    )
+    run = spawn(*RUN, "--rig", rig, "--port", board.port, "--gap", 0)
     wait_until(lambda: "reward" in levels(board.pins()), "the hopper to rise")
     run.send_signal(how)
     wait_until(lambda: not levels(board.pins()), "all to be off")
@@ -79,19 +59,7 @@ def test_a_full_disk_ends_the_session_with_all_off_and_the_record_readable(emula
         resource.setrlimit(resource.RLIMIT_FSIZE, (16_000, 16_000))
 
     board = emulate("--agent", "ideal")
-    run = (
-        "run",
-        "number",
-        "--via",
-        "serial",
-        "--no-limits",
-        "--port",
-        board.port,
-        "--gap",
-        0,
-        "--out",
-        "s",
-    )
+    run = (*RUN, "--port", board.port, "--gap", 0, "--out", "s")
     assert "Cannot write" in upsy(*run, expect=1, preexec_fn=fill_disk).stderr
     wait_until(lambda: not levels(board.pins()), "all to be off")
     record = Record(Path("s"))
@@ -103,19 +71,7 @@ def test_a_full_disk_ends_the_session_with_all_off_and_the_record_readable(emula
 def test_a_board_that_goes_for_good_is_a_fault(emulate, spawn):
     rig = edited_rig("bench", board={"recover_s": 1})
     board = emulate()
-    arguments = (
-        "run",
-        "number",
-        "--rig",
-        rig,
-        "--via",
-        "serial",
-        "--no-limits",
-        "--port",
-        board.port,
-        "--out",
-        "s",
-    )
+    arguments = (*RUN, "--rig", rig, "--port", board.port, "--out", "s")
     run = spawn(*arguments, stderr=subprocess.PIPE)
     wait_until(lambda: "lamp.left" in levels(board.pins()), "a prompt")
     board.process.kill()

@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+import shutil
 import socket
 import subprocess
 import sys
@@ -21,7 +22,7 @@ from upsy_hw.adapters.emulator.chip import Chip
 from upsy_hw.adapters.emulator.lockstep import LockStepPort
 from upsy_hw.adapters.serial.adapter import SerialAdapter
 from upsy_hw.adapters.serial.workbench import workbench
-from upsy_hw.hardware.rigfile import load_rig
+from upsy_hw.hardware.rigfile import load_rig, own_folder
 from upsy_hw.hardware.wiring import BOARD_TYPES
 from upsy_hw.model.errors import InputError
 
@@ -60,7 +61,7 @@ def test_pin_names_are_arduinos(board, variant):
     assert list(BOARD_TYPES[board].pins.values()) == codes
 
 
-def serve_bootloader(listener, box):
+def serve_bootloader(listener, box, pairs=False):
     """The chip runs only on hearing something, so a slow computer cannot time it out."""
     for _ in ("upsy tries the port", "avrdude uses it"):
         connection = listener.accept()[0]
@@ -73,6 +74,14 @@ def serve_bootloader(listener, box):
                 while sent := box.run(box.chip.now_ns + quiet_ns):
                     answer, quiet_ns = answer + sent, 3 * MS
                 connection.sendall(answer)
+    if pairs:
+        port = LockStepPort(box)
+        port.sleep(port.now_ns() + 1500 * MS)
+        with listener.accept()[0] as connection:
+            while data := connection.recv(1024):
+                port.write(data)
+                port.sleep(port.now_ns() + 400 * MS)
+                connection.sendall(port.read(0))
 
 
 def test_flash_loads_a_blank_board_through_its_bootloader(rig_name):
@@ -91,6 +100,23 @@ def test_flash_loads_a_blank_board_through_its_bootloader(rig_name):
     with workbench(rig, port):
         pass
     assert SerialAdapter(rig, port).source.details["firmware"]["protocol"] == 2
+
+
+def test_flashing_a_box_of_the_release_under_its_name_pairs_it():
+    require_tool("avrdude")
+    own_folder().mkdir()
+    shutil.copy(ROOT / "tests/released/1/home/rigs/kept.toml", own_folder())
+    box = Box(load_rig("kept").rig)
+    box.chip = Chip("atmega328p", ROOT / "tests/rig/version-1.hex")
+    box.chip.load(bootloader("uno"))
+    with socket.create_server(("127.0.0.1", 0)) as listener, ThreadPoolExecutor(1) as pool:
+        listener.settimeout(60)
+        pool.submit(serve_bootloader, listener, box, pairs=True)
+        upsy("rig", "flash", "kept", "--port", f"socket://127.0.0.1:{listener.getsockname()[1]}")
+    kept, port = load_rig("kept").rig, LockStepPort(box)
+    with pytest.raises(InputError, match='belongs to "kept"'):
+        SerialAdapter(load_rig("bench").rig, port)
+    assert SerialAdapter(kept, port).source.details["firmware"]["id"] == kept.board.id
 
 
 def test_avrdude_does_not_spin_on_when_its_board_and_upsy_have_gone():

@@ -144,7 +144,7 @@ class TestBootloaders:
     @pytest.mark.parametrize("protected", [False, True])
     def test_a_packet_that_optiboot_reads_as_erase_is_harmless_after_a_lead_in(self, protected):
         random = Random(1)
-        frames = (encode(ToBoard.SHOW, 0, 0, random.randbytes(5)) for _ in range(1000))
+        frames = (encode(ToBoard.SHOW, n % 256, 1, random.randbytes(5)) for n in range(1000))
         packet = next(p for p in frames if as_read(p, FAST_BAUD, 117_647)[:1] == b"\x64")
         emulated, vectors = self.with_optiboot()
         for _ in range(4):

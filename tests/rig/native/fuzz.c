@@ -76,9 +76,21 @@ static void fuzz_commands(const uint8_t *data, size_t size)
     }
 }
 
+static void fuzz_memory(const uint8_t *data, size_t size)
+{
+    uint8_t packet[MAX_PACKET_BYTES] = {HELLO};
+    deliver(packet, HEADER_BYTES + 4);
+    size_t length = size < MEMORY_BYTES ? size : MEMORY_BYTES;
+    packet[0] = STORE;
+    memcpy(packet + HEADER_BYTES, data, length);
+    deliver(packet, HEADER_BYTES + length);
+    cap_restore();
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     fuzz_decoder(data, size);
     fuzz_commands(data, size);
+    fuzz_memory(data, size);
     return 0;
 }

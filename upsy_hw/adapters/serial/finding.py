@@ -44,7 +44,7 @@ def _find(rig: Rig, number: str) -> SerialPort:
     if not (rig.board and (number or rig.board.id)):
         raise InputError(f"Say where the board is, with --port. {usb.ports_at_hand()}")
     alike = [device for device in usb.devices() if device.has_number(number)]
-    if len(alike) == 1:
+    if number and len(alike) == 1:
         return open_named(alike[0].name)
     # Only a clone's own memory tells it from its like. One that is in a session stays locked.
     seen = []
