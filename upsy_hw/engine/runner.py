@@ -127,20 +127,19 @@ class EpisodeRunner:
                     return "void"
                 self._exchange(episode.deadline_ns)
                 continue
-            event, deadline_ns = inbox[0], episode.deadline_ns
+            event, deadline_ns = inbox.popleft(), episode.deadline_ns
+            if event.time_ns > deadline_ns and not isinstance(event, Fault):
+                inbox.appendleft(event)  # It stays, for what follows.
+                event = Reached(deadline_ns)
             match event:
-                case Onset() | Pressed() | Reached() if event.time_ns > deadline_ns:
-                    event = Reached(deadline_ns)  # The later event stays, for what follows.
                 case Onset():
-                    inbox.popleft()
+                    pass
                 case Pressed():
-                    inbox.popleft()
                     self._gate.renew_caps()
                 case Reached():
-                    if inbox.popleft().time_ns < deadline_ns:
+                    if event.time_ns < deadline_ns:
                         continue
                 case Fault():
-                    inbox.popleft()
                     self._take_fault(event)
                     return "void"
                 case _:
@@ -195,7 +194,7 @@ class EpisodeRunner:
         chatter = self._chatter
         for event in events:
             match event:
-                case Onset() | Reached() | Fault():
+                case Onset() | Reached():  # The commonest come first, since each miss costs time.
                     self._inbox.append(event)
                 case Pressed():
                     if not (chatter and chatter.sets_aside(event)):
@@ -206,6 +205,8 @@ class EpisodeRunner:
                 case Note():
                     self._control.log(event)
                     continue
+                case Fault():
+                    self._inbox.append(event)
                 case _:
                     assert_never(event)
             if event.time_ns > self.now_ns:
