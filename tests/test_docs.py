@@ -12,7 +12,7 @@ import pytest
 from tests.support import ROOT, require_tool
 
 FOLDERS = ("docs", "rigs", "firmware", "sims", "examples")
-PAGES = [ROOT / "README.md", *sorted(page for f in FOLDERS for page in (ROOT / f).rglob("*.md"))]
+PAGES = sorted([*ROOT.glob("*.md"), *(page for f in FOLDERS for page in (ROOT / f).rglob("*.md"))])
 
 
 def blocks(page):
@@ -44,3 +44,9 @@ def test_links_lead_somewhere(page):
         path = page.parent / target if target else page
         assert path.exists(), target
         assert not anchor or anchor in anchors(path), f"{target}#{anchor}"
+
+
+def test_the_files_that_the_architecture_names_exist():
+    named = re.findall(r"`([\w/]+(?:/|\.py|\.c))`", (ROOT / "docs/architecture.md").read_text())
+    assert len(named) > 40
+    assert not [n for n in named if not ((ROOT / n).exists() or (ROOT / "upsy_hw" / n).exists())]

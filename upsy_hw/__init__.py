@@ -1,6 +1,6 @@
 """One cognitive test for animals, people, robots and programs, on one scale.
 
-The names in `__all__` are the whole public interface.
+The names in `__all__` are public, and so are `upsy_hw.testing` and `upsy_hw.model.events`.
 """
 
 from importlib import import_module
