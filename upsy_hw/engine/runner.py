@@ -85,8 +85,8 @@ class EpisodeRunner:
     def rest(self, until_ns: int) -> None:
         """Go dark until then, and on until the rewards are given and an item can be."""
         control, owed = self._control, self._deliveries.owed
-        seats = range(self._context.needs.seats)
-        self._send([Show(self._next_frame + seat, self._item, seat=seat) for seat in seats])
+        for seat in self._context.seats:
+            self._show(Show(self._next_frame, self._item, seat=seat))
         while True:
             caught_up = self._pass_time(self.now_ns if control.ending and not owed else until_ns)
             if control.ending and (control.halted or self._recovering or not owed):
@@ -154,15 +154,18 @@ class EpisodeRunner:
         for command in commands:
             match command:
                 case Show():
-                    self._next_frame = command.frame + 1
-                    self._control.log(command)
-                    self._outbox.append(command)
-                    if self._chatter:
-                        self._chatter.see(command)
+                    self._show(command)
                 case Reward():
                     self._queue(self._gate.admit(command, self.now_ns))
                 case _:
                     assert_never(command)
+
+    def _show(self, frame: Show) -> None:
+        self._next_frame = frame.frame + 1
+        self._control.log(frame)
+        self._outbox.append(frame)
+        if self._chatter:
+            self._chatter.see(frame)
 
     def _send_operators_reward(self, amount: float) -> None:
         self._cancel_if_asked()  # A pause that came just before this is not meant for it.

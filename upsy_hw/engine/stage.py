@@ -26,6 +26,7 @@ class TaskContext:
         self.seed = seed
         self.ns_per_task_s = NS_PER_S * time_scale
         self.needs: Needs = task.needs()
+        self.seats = range(self.needs.seats)
         self.lights = self.needs.lights()
         self.buttons = frozenset(self.needs.buttons)
         self.score_range = task.score_range()
@@ -55,7 +56,7 @@ class EpisodeStage:
         first_frame: int,
         display: type[SeatDisplay] = SeatDisplay,
     ) -> None:
-        self.displays = [display() for _ in range(context.needs.seats)]
+        self.displays = [display() for _ in context.seats]
         self.score: Score = 0.0
         self.commands: list[TaskCommand] = []
         self.start_ns = self.now_ns = start_ns
@@ -90,7 +91,8 @@ class EpisodeStage:
     ) -> Awaitable[Answer]:
         awaited = self._known(buttons) or self._context.needs.buttons
         cue = None if since is None else self._own(since)
-        return cast("Awaitable[Answer]", Waiting(awaited, None, counts, cue, latency_if_dark))
+        waiting: Awaitable[Any] = Waiting(awaited, None, counts, cue, latency_if_dark)
+        return waiting
 
     def press_within(
         self,
@@ -120,7 +122,7 @@ class EpisodeStage:
         return _AT_ONCE
 
     def _command(self, command: TaskCommand) -> None:
-        if not 0 <= command.seat < self._context.needs.seats:
+        if command.seat not in self._context.seats:
             raise ValueError(f"seat {command.seat} is not in the task's Needs")
         if len(self.commands) == MAX_COMMANDS_AT_ONCE:
             raise ValueError(f"{MAX_COMMANDS_AT_ONCE} commands came with no wait between them")

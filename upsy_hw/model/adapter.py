@@ -22,10 +22,11 @@ class Channels(Struct, frozen=True):
 
     def fill(self, show: Show) -> Mapping[str, Lights]:
         """Every panel of a frame at its full size."""
-        return {
-            name: (lights := show.panels.get(name, ())) + (0,) * (size - len(lights))
-            for name, size in self.panels.items()
-        }
+        filled = {}
+        for name, size in self.panels.items():
+            lights = show.panels.get(name, ())
+            filled[name] = lights if len(lights) >= size else lights + (0,) * (size - len(lights))
+        return filled
 
 
 class Source(Struct, frozen=True):

@@ -30,6 +30,8 @@ class RecordWriter:
         except UnicodeEncodeError as error:
             raise InputError(f"{error.object!r} is not valid text. Type it again.") from error
         self._live = live
+        self._batch: list[bytes] = []
+        self._room_bytes = 0
         try:
             folder.mkdir(parents=True, exist_ok=True)
             (folder / LOG).touch(exist_ok=False)
@@ -46,18 +48,19 @@ class RecordWriter:
             line = encoder.encode(entry)
         except (TypeError, ValueError, RecursionError) as error:
             raise FaultError(f"An entry cannot be recorded: {error}. Use plain values.") from error
+        self._batch.append(line)
+        self._room_bytes -= len(line)
+        if self._room_bytes >= 0:
+            return
         if len(line) >= MAX_LINE_BYTES:
+            self._batch.pop()
             raise FaultError(f"An entry is over the record's limit of {MAX_LINE_BYTES:,} bytes.")
-        unwritten = self._log.unwritten
-        unwritten += line
-        unwritten += b"\n"
-        if self._live:
-            self._flush(sync=type(entry) is ItemEnded)
-        elif len(unwritten) >= BATCH_BYTES:
-            self._flush(sync=False)
+        self._end_batch()
+        self._flush(sync=self._live and type(entry) is ItemEnded)
 
     def close(self) -> None:
         try:
+            self._end_batch()
             self._finish()
         finally:
             self._syncer.shutdown()
@@ -75,6 +78,11 @@ class RecordWriter:
             if self._live:
                 file.flush()
                 os.fsync(file.fileno())
+
+    def _end_batch(self) -> None:
+        self._log.unwritten += b"\n".join([*self._batch, b""])
+        self._batch.clear()
+        self._room_bytes = 0 if self._live else BATCH_BYTES
 
     def _flush(self, *, sync: bool) -> None:
         self._log.flush()

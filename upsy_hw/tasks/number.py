@@ -1,6 +1,7 @@
 """Number comparison, the paper's Example 1: which of two panels has more lights on?"""
 
 from collections.abc import Iterator, Mapping, Sequence
+from functools import lru_cache
 from itertools import product
 from math import comb
 from random import Random
@@ -116,8 +117,7 @@ class Number(TaskClass[Panels], frozen=True):
             size = 1
             while random.getrandbits(1):
                 size += 1
-        bits = random.getrandbits(size)
-        return tuple([bits >> place & 1 for place in range(size)])
+        return _as_lights(random.getrandbits(size), size)
 
     def difficulty(self, item: Panels) -> float:
         """The paper's h1 (size), h2 (smaller) or h3 (ratio, with 0/0 = 1)."""
@@ -137,8 +137,10 @@ class Number(TaskClass[Panels], frozen=True):
 
     def parameters(self, item: Panels) -> dict[str, Any]:
         left, right = self.counts(item)
-        logged = {} if self.control == "none" else dots.cue_columns(item.left, item.right)
-        return {"left": left, "right": right, **logged}
+        counts = {"left": left, "right": right}
+        return (
+            counts if self.control == "none" else counts | dots.cue_columns(item.left, item.right)
+        )
 
     def support(self) -> list[tuple[Panels, float]] | None:
         if self.draw == "sizes" or self.control != "none":
@@ -176,6 +178,11 @@ class Number(TaskClass[Panels], frozen=True):
 
     def ideal(self, latency_s: float) -> Agent:
         return Counter(self, latency_s)
+
+
+@lru_cache(maxsize=1024)
+def _as_lights(bits: int, size: int) -> Lights:
+    return tuple([bits >> place & 1 for place in range(size)])
 
 
 def _scatter(count: int, size: int, random: Random) -> Lights:
