@@ -36,19 +36,8 @@ def session_in_its_third_item():
         [*UPSY, "rig", "emulate", "--agent", "tiring.py:Tiring"], **pipe
     ) as board:
         port = board.stdout.readline().strip()
-        run = [
-            *UPSY,
-            "run",
-            "number",
-            "--via",
-            "serial",
-            "--no-limits",
-            "--port",
-            port,
-            "--out",
-            "s",
-            "--json",
-        ]
+        box = ("--via", "serial", "--no-limits", "--port", port)
+        run = [*UPSY, "run", "number", *box, "--out", "s", "--json"]
         with subprocess.Popen([*run, "--gap", "0.2", "--time-limit", "600"], **pipe) as session:
             children = []
             try:
@@ -150,7 +139,8 @@ def test_a_closed_terminal_leaves_an_end_in_the_record():
         wait_until(LOG.exists, "the session")
         os.close(window)
         session.send_signal(signal.SIGHUP)  # As the shell passes it on.
-        assert session.wait(60) == 130
+        # That second signal ends the process if it comes once the record is closed.
+        assert session.wait(60) in (130, -signal.SIGHUP)
     end = Record(Path("s")).end
     assert (end.ended, end.reason) == ("stopped", "Its terminal was closed.")
 
