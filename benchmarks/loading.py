@@ -4,13 +4,16 @@ import json
 import time
 from datetime import UTC, datetime, timedelta
 from functools import partial
+from math import hypot
 from pathlib import Path
+from random import Random
 from tempfile import TemporaryDirectory
 
 import msgspec
 
 import upsy_hw
 from benchmarks.figures import Figure, run_upsy
+from upsy_hw.model.record import ItemEnded, SessionEnded, encoder
 
 ITEMS = 200
 SESSIONS_EACH = 20
@@ -77,15 +80,34 @@ def speed(folder, count=600):
         )
 
 
-def memory(folder, count=10_000):
-    log = make_sessions(folder, count) / "s0" / "0" / "log.jsonl"
+def make_unique_items(folder, count):
+    """Sessions of a class like `number`, whose amounts and difficulties never come again."""
+    sessions, random = make_sessions(folder, count), Random(1)
+    for log in sessions.rglob("log.jsonl"):
+        entries = []
+        for item in range(ITEMS):
+            left, right = random.uniform(1, 9), random.uniform(1, 9)
+            is_right = random.gauss(abs(left - right), 0.3 * hypot(left, right)) > 0
+            ratio, lengths = min(left, right) / max(left, right), {"left": left, "right": right}
+            answer = {"action": "left" if (left > right) == is_right else "right"}
+            answer["latency_ns"] = random.randrange(10**9)
+            entries.append(
+                ItemEnded(0, item, "answered", is_right * 2.0 - 1, ratio, lengths, **answer)
+            )
+        log.unlink()
+        log.write_bytes(encoder.encode_lines([*entries, SessionEnded(0, "items")]))
+    return sessions
+
+
+def memory(folder, make, kind, count=10_000):
+    log = make(folder, count) / "s0" / "0" / "log.jsonl"
     # A real lab has void items, and leaving one out is more work than using every row.
     text = log.read_text().replace('"answered"', '"void"', 1)
     log.unlink()
     log.write_text(text)
     seconds, gigabytes = run_upsy(folder, "measure all")
     return Figure(
-        f"`upsy measure` on {count:,} sessions of {ITEMS} items, peak memory",
+        f"`upsy measure` on {count:,} sessions of {ITEMS} {kind}, peak memory",
         f"{gigabytes:.2f} GB, {seconds:.0f} s",
         target="< 0.5 GB",
         met=gigabytes < 0.5,
@@ -95,4 +117,5 @@ def memory(folder, count=10_000):
 def measure():
     with TemporaryDirectory() as folder:
         yield from speed(Path(folder, "speed"))
-        yield memory(Path(folder, "memory"))
+        yield memory(Path(folder, "memory"), make_sessions, "items")
+        yield memory(Path(folder, "unique"), make_unique_items, "items that never repeat")

@@ -46,8 +46,9 @@ def test_weber_agents_have_the_derived_mdp_and_msp(w, msp, mdp):
 def test_w_is_the_slope_of_a_probit_regression():
     session = sit(Number(), Subject(0.3), items=600)
     items = Items.of([session])
-    items = items.where(items.contrast > 0)
-    probit = sm.Probit(items.score > 0, items.contrast).fit(disp=0)
+    items = items.where(items.unequal)
+    smaller, larger = items.magnitudes.T
+    probit = sm.Probit(items.score > 0, (larger - smaller) / np.hypot(smaller, larger)).fit(disp=0)
     assert estimates(session)["weber"]["value"] == pytest.approx(1 / probit.params[0], rel=1e-4)
 
 

@@ -52,15 +52,17 @@ def mean_interval(
 ) -> Bounds:
     """The interval for the mean of values within `bounds`, with importance weights if given."""
     bottom, top = bounds
-    unit = np.clip((values - bottom) / (top - bottom), 0, 1)
+    unit = (values - bottom) / (top - bottom)
+    np.clip(unit, 0, 1, out=unit)
     if weights is None:
         weights = np.ones_like(unit)
+    elif (full := max(design.max_weight, weights.max())) != 1:
+        weights = weights / full
+    if design.anytime or design.allows_t(values):
+        lower = _betting_bound if design.anytime else _t_bound
+        low, high = lower(unit, weights, design), 1 - lower(1 - unit, weights, design)
     else:
-        weights = weights / max(design.max_weight, weights.max())
-    lower = _betting_bound if design.anytime else _beta_bound
-    if design.allows_t(values):
-        lower = _t_bound
-    low, high = lower(unit, weights, design), 1 - lower(1 - unit, weights, design)
+        low, high = _beta_interval(unit, weights, design)
     return bottom + (top - bottom) * low, bottom + (top - bottom) * high
 
 
@@ -76,20 +78,30 @@ def _t_bound(unit: Floats, weights: Floats, design: Design) -> float:
     return max(0.0, float(mean - t_quantile(degrees, design.alpha) * np.sqrt(variance)))
 
 
-def _beta_bound(unit: Floats, weights: Floats, design: Design) -> float:
-    """A lower bound that allows for one more value, unseen, at 0 and of full weight.
+def _beta_interval(unit: Floats, weights: Floats, design: Design) -> Bounds:
+    """Each bound allows for one more value, unseen, at its own end and of full weight.
 
     It is a quantile of the beta distribution with the mean and variance of the Bayesian
-    bootstrap of those values. For values of 0 and 1 that is the Clopper-Pearson bound.
+    bootstrap of those values. For values of 0 and 1 that is Clopper and Pearson's interval.
     """
-    total = weights.sum() / design.inflation + 1
-    mean = _dot(weights, unit) / design.inflation / total
-    if mean <= 0:
-        return 0.0
-    squares = weights * weights / design.inflation
-    variance = (_dot(squares, (unit - mean) ** 2) + mean**2) / (total**2 + squares.sum() + 1)
-    size = max(mean * (1 - mean) / variance - 1, 1.0)
-    return float(betaincinv(mean * size, (1 - mean) * size, design.alpha / 2))
+    weighted = weights * unit
+    total, above = weights.sum() / design.inflation + 1, weighted.sum() / design.inflation
+    # Sums of w², w²·u and w²·u², which serve both bounds with no further pass over the values.
+    w2, w2u, w2u2 = (
+        _dot(*two) / design.inflation
+        for two in ((weights, weights), (weights, weighted), (weighted, weighted))
+    )
+
+    def bound(unseen: int) -> float:
+        mean = (above + unseen) / total
+        if abs(mean - unseen) < 1e-12:
+            return unseen
+        squares = max(w2u2 - 2 * mean * w2u + mean**2 * w2, 0) + (unseen - mean) ** 2
+        size = max(mean * (1 - mean) * (total**2 + w2 + 1) / squares - 1, 1.0)
+        tail = abs(unseen - design.alpha / 2)
+        return float(betaincinv(mean * size, (1 - mean) * size, tail))
+
+    return bound(0), bound(1)
 
 
 def _betting_bound(unit: Floats, weights: Floats, design: Design) -> float:
@@ -127,14 +139,14 @@ def z_quantile(alpha: float = ALPHA) -> float:
 
 def median(values: Floats, subject: Indices) -> Estimate:
     """With the interval between order statistics, which assumes nothing of the distribution."""
-    middle = np.median(values)
+    ordered = np.sort(values)
+    middle = ordered[(len(values) - 1) // 2 : len(values) // 2 + 1].mean()
     count = int(len(values) / pooled(Design(), np.sign(values - middle), subject).inflation)
     near = np.arange(max(0, int(count / 2 - 1.5 * count**0.5)), count // 2 + 1)
     outside = near[bdtr(near, count, 0.5) <= ALPHA / 2]
     if not len(outside):
         raise UnsupportedError("it takes at least 6 answers")
     rank = outside[-1] * len(values) // count
-    ordered = np.sort(values)
     interval = ordered[rank], ordered[-1 - rank]
     return estimate(middle, interval, "median, interval from order statistics")
 
@@ -144,17 +156,20 @@ def correlation(first: Floats, second: Floats, of: str = "subjects") -> Estimate
         raise UnsupportedError(f"a correlation needs at least 4 {of}")
     if np.ptp(first) < 1e-12 or np.ptp(second) < 1e-12:
         raise UnsupportedError(f"the {of} do not differ")
-    from scipy.stats import pearsonr  # Slow to import, and a single subject does without.
-
-    found = pearsonr(first, second)
+    # Not scipy.stats, whose import would take longer than measuring hundreds of sessions.
+    r = np.corrcoef(first, second)[0, 1]
+    half = np.tanh(z_quantile() / np.sqrt(len(first) - 3))
     method = f"Pearson's r over {len(first)} {of}, Fisher's z interval"
-    return estimate(found.statistic, found.confidence_interval(1 - ALPHA), method)
+    return estimate(r, ((r - half) / (1 - r * half), (r + half) / (1 + r * half)), method)
+
+
+def count_subjects(subject: Indices) -> int:
+    return int(np.count_nonzero(np.bincount(subject)))
 
 
 def design_effect(residuals: Floats, subject: Indices) -> float:
     """The variance of a total between subjects, over what independent items would give."""
-    totals = np.bincount(subject, residuals)
-    subjects = len(np.flatnonzero(np.bincount(subject)))
+    totals, subjects = np.bincount(subject, residuals), count_subjects(subject)
     independent = _dot(residuals, residuals)
     if subjects < 2 or independent < 1e-12:
         return 1.0
@@ -166,7 +181,7 @@ def pooled(design: Design, residuals: Floats, subject: Indices) -> Design:
 
     A handful say too little of how subjects differ, so their interval is for themselves alone.
     """
-    subjects = len(np.flatnonzero(np.bincount(subject)))
+    subjects = count_subjects(subject)
     if subjects < MIN_POPULATION:
         return design
     few = (t_quantile(subjects - 1, design.alpha) / z_quantile(design.alpha)) ** 2

@@ -6,12 +6,16 @@ from typing import Self
 
 import numpy as np
 from msgspec import structs
+from numpy.typing import NDArray
 
-from upsy_hw.measures.estimate import Bounds, Floats
+from upsy_hw.measures.estimate import Bounds, Floats, Indices, Mask
 from upsy_hw.measures.intervals import Design
 from upsy_hw.model.record import TaskInfo
-from upsy_hw.records.items import ItemTable
+from upsy_hw.records.items import ItemTable, column, magnitudes_of
 from upsy_hw.records.session import Session
+
+MAX_CONTRASTS = 2000
+"""Past this, as with lengths drawn at random, contrasts are rounded to so many steps."""
 
 
 class Items(ItemTable):
@@ -25,11 +29,6 @@ class Items(ItemTable):
         )
 
     @classmethod
-    def every(cls, sessions: Iterable[Session]) -> Self:
-        """All the rows, with those that were void, unscored or missing."""
-        return cls(sessions)
-
-    @classmethod
     def of(cls, sessions: Iterable[Session]) -> Self:
         """The items that estimates may use."""
         return cls(sessions, counting_only=True)
@@ -38,12 +37,30 @@ class Items(ItemTable):
     def bounds(self) -> Bounds:
         return self.task.score_range
 
+    @cached_property
+    def _contrasts(self) -> tuple[Floats, NDArray[np.int16]]:
+        """The distinct contrasts, from 0 up, and each row's place among them."""
+        each = [_contrast_of(*magnitudes_of(own).T) for own in self.sessions]
+        if len(distinct := np.union1d(0, np.concatenate(each))) > MAX_CONTRASTS:
+            distinct = np.r_[0, np.geomspace(distinct[1], distinct[-1], MAX_CONTRASTS - 1)]
+        middles = np.sqrt(distinct[:-1] * distinct[1:])
+        return distinct, self._by_parameters(map(middles.searchsorted, each), np.int16)
+
+    @column
+    def _contrast(self) -> NDArray[np.int16]:
+        return self._contrasts[1]
+
     @property
-    def contrast(self) -> Floats:
-        """|n1 − n2| / √(n1² + n2²), for items that compare two magnitudes; otherwise NaN."""
-        smaller, larger = self.magnitude_sets.T
-        contrasts: Floats = (larger - smaller) / np.maximum(np.hypot(smaller, larger), 1e-300)
-        return contrasts[self.parameter_set]
+    def unequal(self) -> Mask:
+        """Whether the item compares two magnitudes that differ."""
+        return self._contrast > 0
+
+    def contrast_levels(self) -> tuple[Floats, Indices]:
+        """The distinct values of |n1 − n2| / √(n1² + n2²), and each item's place among them."""
+        contrasts, _ = (self if self._whole is None else self._whole)._contrasts
+        level = self._contrast
+        met = np.bincount(level, minlength=len(contrasts)) > 0
+        return contrasts[met], (np.cumsum(met) - 1)[level]
 
     @cached_property
     def labels(self) -> dict[float, str]:
@@ -51,6 +68,12 @@ class Items(ItemTable):
         levels = self.task.traits.levels
         met = np.unique(self.difficulty).tolist() if levels else []
         return {h: levels[int(h)] for h in met if h in range(len(levels))}
+
+
+def _contrast_of(smaller: Floats, larger: Floats) -> Floats:
+    """0 for an item that compares no two magnitudes."""
+    contrast = (larger - smaller) / np.maximum(np.hypot(smaller, larger), 1e-300)
+    return np.fmax(contrast, 0).round(12)
 
 
 def _spanning(tasks: Sequence[TaskInfo]) -> TaskInfo:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Self
 
 import numpy as np
+from msgspec import structs
 
 from upsy_hw.model.errors import InputError
 from upsy_hw.model.record import encoder
@@ -94,7 +95,9 @@ def _originals_of_copies(sessions: Sequence[Session]) -> dict[Session, Session]:
 
 
 def _mark_of_run(session: Session) -> Hashable:
-    return blake2b(encoder.encode(session.manifest)).digest()
+    """The whole manifest, but for the task's long source, which its hash stands for."""
+    task = structs.replace(session.manifest.task, source="")
+    return blake2b(encoder.encode(structs.replace(session.manifest, task=task))).digest()
 
 
 def _marks_of_import(session: Session) -> list[Hashable]:

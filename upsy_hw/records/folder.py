@@ -4,7 +4,6 @@ import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import cache, cached_property, lru_cache, partial, reduce
-from itertools import compress
 from operator import or_
 from pathlib import Path
 from typing import Any, get_args
@@ -42,10 +41,12 @@ class _Versioned(msgspec.Struct):
 
 
 @cache
-def _decoder_of(kinds: tuple[type, ...]) -> Callable[[bytes], list[Any]]:
+def _decoder_of(kinds: tuple[type[Message], ...]) -> Callable[[bytes], list[Any]]:
     """Of lines. The other kinds of entry are checked as JSON, but none of their fields is made."""
+    by_tag = {kind.__struct_config__.tag: kind for kind in kinds}
     stubs = [
-        kind if kind in kinds else msgspec.defstruct(kind.__name__, (), bases=(Message,))
+        by_tag.get(kind.__struct_config__.tag)
+        or msgspec.defstruct(kind.__name__, (), bases=(Message,))
         for kind in get_args(Entry)
     ]
     return msgspec.json.Decoder(reduce(or_, stubs)).decode_lines
@@ -111,18 +112,21 @@ class Record:
         except OSError as error:
             raise InputError(f"Cannot read {path}: {error.strerror}.") from error
 
-    def select(self, *kinds: type) -> list[Any]:
-        """The entries of these kinds, faster than `entries` gives them."""
+    def select(self, *kinds: type[Message]) -> list[Any]:
+        """The entries of these kinds, faster than `entries` gives them.
+
+        A subclass with its kind's tag is decoded in that kind's place, if the log is whole.
+        """
         decode, wanted = _decoder_of(kinds), set(kinds)
         found: list[Any] = []
         try:
             with (self.folder / LOG).open("rb") as log:
                 while lines := log.read(MAX_LINE_BYTES) + log.readline(MAX_LINE_BYTES):
-                    entries = decode(lines)
-                    found += compress(entries, map(wanted.__contains__, map(type, entries)))
+                    found += [entry for entry in decode(lines) if type(entry) in wanted]
         except (OSError, *_UNREADABLE):
             # Line by line, a last line that was cut short is passed over, and damage is named.
-            return [entry for entry in self.entries() if type(entry) in kinds]
+            tags = {kind.__struct_config__.tag for kind in kinds}
+            return [entry for entry in self.entries() if entry.__struct_config__.tag in tags]
         return found
 
     @cached_property

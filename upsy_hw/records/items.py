@@ -2,14 +2,15 @@
 
 from collections.abc import Callable, Hashable, Iterable
 from copy import copy
-from functools import cached_property
+from functools import cached_property, lru_cache
+from itertools import chain, repeat
 from typing import Any, Generic, Self, TypeVar
 
 import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from upsy_hw.model.record import GIVEN, Status
+from upsy_hw.model.record import GIVEN, Status, encoder
 from upsy_hw.model.time import NS_PER_S
 from upsy_hw.records.session import STATUSES, Session, encode
 
@@ -230,48 +231,34 @@ class ItemTable:
 
     # What it was.
 
+    def _by_parameters(self, each: Iterable[NDArray[Any]], kind: type[T]) -> NDArray[T]:
+        """A column, from each session's values for its own sets of parameters."""
+        parts = zip(each, self.sessions, strict=True)
+        return self._joined((values[own.columns["parameter_set"]] for values, own in parts), kind)
+
     @cached_property
-    def _parameter_codes(self) -> dict[str, int]:
-        texts = dict.fromkeys(text for own in self.sessions for text in own.parameter_sets)
-        return {text: code for code, text in enumerate(texts)}
+    def _parameter_codes(self) -> dict[bytes, int]:
+        lines = dict.fromkeys(line for own in self.sessions for line in _parameter_lines(own))
+        return {line: code for code, line in enumerate(lines)}
 
     @cached_property
     def parameter_sets(self) -> list[dict[str, Any]]:
         """Each distinct one, which `parameter_set` indexes."""
         if self._whole is not None:
             return self._whole.parameter_sets
-        return [msgspec.json.decode(text) for text in self._parameter_codes]
+        return list(map(msgspec.json.decode, self._parameter_codes))
 
     @column
     def parameter_set(self) -> NDArray[np.int32]:
-        def codes(own: Session) -> NDArray[Any]:
-            shared = np.fromiter(map(self._parameter_codes.get, own.parameter_sets), np.int32)
-            return shared.take(own.columns["parameter_set"])
+        codes = (map(self._parameter_codes.get, _parameter_lines(own)) for own in self.sessions)
+        return self._by_parameters((np.fromiter(own, np.int32) for own in codes), np.int32)
 
-        return self._joined(map(codes, self.sessions), np.int32)
-
-    def parameter(self, name: str) -> Floats:
-        """One of the task's own columns, with NaN where an item has no such number."""
-        values = [_number(own.get(name)) for own in self.parameter_sets]
-        return np.array(values, float)[self.parameter_set]
-
-    @cached_property
-    def magnitude_sets(self) -> Floats:
-        """The smaller and the larger magnitude of each of `parameter_sets`, or NaN."""
-        if self._whole is not None:
-            return self._whole.magnitude_sets
-        names = {name for own in self.sessions for name in own.manifest.task.traits.magnitudes}
-        pairs = np.full((len(self.parameter_sets), 2), np.nan)
-        for code, parameters in enumerate(self.parameter_sets if names else ()):
-            if len(found := [_number(parameters[name]) for name in names & parameters.keys()]) == 2:
-                pairs[code] = np.sort(found)
-        return pairs
-
-    @property
-    def magnitudes(self) -> tuple[Floats, Floats]:
+    @column
+    def magnitudes(self) -> Floats:
         """The smaller and the larger of the two amounts that each item compares, or NaN."""
-        smaller, larger = self.magnitude_sets.T[:, self.parameter_set]
-        return smaller, larger
+        each = list(map(magnitudes_of, self.sessions))
+        ends = (self._by_parameters((own[:, n] for own in each), np.float64) for n in (0, 1))
+        return np.column_stack(list(ends))
 
     @column
     def kind(self) -> Indices:
@@ -281,18 +268,34 @@ class ItemTable:
         does not say what its task was has only its difficulties.
         """
         bare = self.of_sessions(own.manifest.task.traits.any_task for own in self.sessions)
-        rows = np.column_stack([self.parameter_set, self.difficulty.round(9), bare])
-        distinct, places = np.unique(rows, axis=0, return_inverse=True)
+        keys = np.column_stack([self.parameter_set, self.difficulty.round(9), bare])
+        _, firsts, places = np.unique(keys, axis=0, return_index=True, return_inverse=True)
 
-        def key(code: int, difficulty: float, is_bare: bool) -> Hashable:
-            pair, parameters = self.magnitude_sets[code], self.parameter_sets[code]
+        def key(row: int) -> Hashable:
+            code, difficulty, is_bare = keys[row].tolist()
             if is_bare:
-                return str(parameters.get("level", difficulty)).casefold()
+                return str(self.parameter_sets[int(code)].get("level", difficulty)).casefold()
+            pair = self.magnitudes[row]
             return (difficulty, code) if np.isnan(pair).any() else frozenset(pair.tolist())
 
-        _, kinds = encode([key(int(code), h, bool(flag)) for code, h, flag in distinct.tolist()])
+        _, kinds = encode(list(map(key, firsts)))
         return kinds.astype(np.intp)[places.ravel()]
 
 
-def _number(value: object) -> float:
-    return float(value) if isinstance(value, int | float) else np.nan
+def _parameter_lines(session: Session) -> list[bytes]:
+    """Written anew, so that it does not matter how a log was spaced."""
+    return encoder.encode_lines(session.parameter_sets).splitlines()
+
+
+def magnitudes_of(session: Session) -> Floats:
+    """A row for each of its sets of parameters: the smaller and the larger magnitude, or NaN."""
+    names = repeat(session.manifest.task.traits.magnitudes)
+    pairs = map(_two_magnitudes, session.parameter_lines.splitlines(), names)
+    return np.fromiter(chain.from_iterable(pairs), float).reshape(-1, 2)
+
+
+@lru_cache(maxsize=4096)
+def _two_magnitudes(line: bytes, names: tuple[str, ...]) -> tuple[float, float]:
+    values = map(msgspec.json.decode(line).get, names)
+    found = [value for value in values if isinstance(value, int | float)]
+    return (min(found), max(found)) if len(found) == 2 else (np.nan, np.nan)

@@ -1,6 +1,6 @@
 """One session as the analyses take it: its manifest, its end, and a compact row for each item."""
 
-import sys
+import zlib
 from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
@@ -10,6 +10,7 @@ from itertools import compress, repeat
 from pathlib import Path
 from typing import Any, Self, TypeVar, get_args
 
+import msgspec
 import numpy as np
 from msgspec.structs import astuple
 from numpy.typing import NDArray
@@ -25,6 +26,7 @@ T = TypeVar("T")
 
 STATUSES: tuple[Status, ...] = get_args(Status)
 FATES = ("paid", "refused", "jammed", "unknown")
+MAX_PLAIN_BYTES = 4000
 
 _OFTEN_ALIKE = {
     "item": np.int32,
@@ -33,6 +35,18 @@ _OFTEN_ALIKE = {
     "cut_off": np.bool_,
     "interface": np.int16,
 }
+
+
+class _Outcome(ItemEnded, tag=ItemEnded.__struct_config__.tag):
+    """With its objects left as JSON. They repeat, and few analyses look inside them."""
+
+    parameters: msgspec.Raw = msgspec.Raw(b"{}")  # type: ignore[assignment]
+    chosen: msgspec.Raw = msgspec.Raw(b"{}")  # type: ignore[assignment]
+
+
+_OUTCOMES = {_Outcome, ItemEnded}
+_decode_objects = msgspec.json.Decoder(dict[str, Any]).decode_lines
+_check_objects = msgspec.json.Decoder(msgspec.Struct).decode_lines
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,8 +68,8 @@ class Session:
     """How many rewards had each of the `FATES`. Penalties are not counted."""
     columns: dict[str, NDArray[Any]]
     """Read them through an `ItemTable`. Three are places in `STATUSES` and the next two fields."""
-    parameter_sets: list[str]
-    """Each distinct one, as JSON."""
+    packed_parameters: bytes
+    """Read them as `parameter_lines` or `parameter_sets`. As objects they would fill the memory."""
     actions: list[str | None]
     answers: dict[int, tuple[int, ...]]
     """For each row that had several answers, their latencies in nanoseconds."""
@@ -68,12 +82,12 @@ class Session:
         if lacks_latencies(record.manifest):
             restore_latencies(entries := list(record.entries()))
         else:
-            entries = record.select(ItemEnded, Reward, Paid, SessionEnded)
-        outcomes = [entry for entry in entries if type(entry) is ItemEnded]
+            entries = record.select(_Outcome, Reward, Paid, SessionEnded)
+        outcomes = [entry for entry in entries if type(entry) in _OUTCOMES]
         end = entries[-1] if entries and type(entries[-1]) is SessionEnded else None
         try:
             return cls.of(record.manifest, outcomes, end, record.folder, count_fates(entries))
-        except (ValueError, OverflowError) as error:
+        except (ValueError, TypeError, OverflowError, msgspec.DecodeError) as error:
             raise InputError(f"{record.folder} is damaged: {error}. Restore a copy.") from error
 
     @classmethod
@@ -100,9 +114,10 @@ class Session:
         columns["latency_s"] = np.array(each["latency_ns"], float) / NS_PER_S
         columns["status"] = _shared(tuple(map(STATUSES.index, each["status"])), np.int8)
         actions, columns["action"] = encode(each["action"])
-        parameters = encoder.encode_lines(each["parameters"]).splitlines()
-        texts, columns["parameter_set"] = encode(parameters)
-        first = next((outcome for outcome in outcomes if outcome.counts), None)
+        lines, columns["parameter_set"] = encode(_as_lines(each["parameters"]))
+        _check_objects(parameter_lines := b"\n".join(lines))
+        chosen = next((outcome.chosen for outcome in outcomes if outcome.counts), {})
+        (first_choice,) = _decode_objects(encoder.encode(chosen))
         name = manifest.subjects[0].name
         return cls(
             folder=folder,
@@ -114,10 +129,10 @@ class Session:
             individual=name,
             rewards=rewards or dict.fromkeys(FATES, 0),
             columns=columns,
-            parameter_sets=[sys.intern(text.decode()) for text in texts],
+            packed_parameters=_packed(parameter_lines),
             actions=actions,
             answers=dict(compress(enumerate(each["latencies_ns"]), each["latencies_ns"])),
-            max_weight=float(first.chosen.get("max_weight", 1.0)) if first else 1.0,
+            max_weight=float(first_choice.get("max_weight", 1.0)),
         )
 
     def __len__(self) -> int:
@@ -125,6 +140,16 @@ class Session:
 
     def __repr__(self) -> str:
         return f"<Session {self.folder}: {self.manifest.task.name}, {self.subject}>"
+
+    @property
+    def parameter_lines(self) -> bytes:
+        """Each distinct set of parameters, as a line of JSON."""
+        packed = self.packed_parameters
+        return packed if packed[:1] in b"{" else zlib.decompress(packed)
+
+    @property
+    def parameter_sets(self) -> list[dict[str, Any]]:
+        return _decode_objects(self.parameter_lines)
 
     @property
     def group(self) -> str | None:
@@ -168,6 +193,18 @@ def _shared(values: tuple[Any, ...], kind: type) -> NDArray[Any]:
     column: NDArray[Any] = np.fromiter(values, kind, len(values))
     column.flags.writeable = False
     return column
+
+
+def _as_lines(values: Sequence[object]) -> list[bytes]:
+    lines = encoder.encode_lines(values).splitlines()
+    if len(lines) != len(values):
+        raise ValueError("an item's parameters run over several lines")
+    return lines
+
+
+def _packed(lines: bytes) -> bytes:
+    """Few are worth the time that compressing takes."""
+    return zlib.compress(lines, 1) if len(lines) > MAX_PLAIN_BYTES else lines
 
 
 def encode(values: Sequence[T]) -> tuple[list[T], NDArray[Any]]:

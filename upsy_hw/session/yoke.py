@@ -175,7 +175,7 @@ def _own_seed(seed: int | None, group: str | None, name: str) -> int | None:
 
 def _imported_rows(sessions: Sequence[Session]) -> list[dict[str, Any]]:
     return [
-        msgspec.json.decode(parameters)
+        parameters
         for session in sessions
         if session.is_imported and not session.manifest.task.traits.any_task
         for parameters in session.parameter_sets

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from upsy_hw.measures.estimate import Bounds, Floats, Indices
 from upsy_hw.measures.intervals import design_effect, mean_interval
@@ -12,6 +13,8 @@ from upsy_hw.model.record import TaskInfo
 
 MAX_LEVELS = 200
 BINS = 25
+
+Levels = NDArray[np.int16]
 
 
 @dataclass(frozen=True)
@@ -50,7 +53,7 @@ class Curve:
     difficulty: Floats
     count: Indices
     score: Floats
-    level: Indices
+    level: Levels
     """Each item's."""
     order: Indices
     """The items, level by level."""
@@ -60,14 +63,9 @@ class Curve:
     @classmethod
     def of(cls, items: Items, max_levels: int = MAX_LEVELS) -> Self:
         scale = Scale.of(items.task)
-        hardness = items.difficulty.round(12) * scale.direction
-        distinct, level = np.unique(hardness, return_inverse=True)
-        if is_binned := len(distinct) > max_levels:
-            count = np.bincount(level)
-            bins = (np.cumsum(count) - (count + 1) // 2) * min(BINS, max_levels) // len(items)
-            level = np.unique(bins, return_inverse=True)[1][level]
+        level, is_binned = _levels(items.difficulty.round(12) * scale.direction, max_levels)
         count = np.bincount(level)
-        order = np.argsort(level.astype(np.int16), kind="stable")
+        order = np.argsort(level, kind="stable")
         starts = np.r_[0, np.cumsum(count)]
         difficulty = items.difficulty[order[starts[:-1]]]
         if is_binned:
@@ -112,3 +110,20 @@ class Curve:
             "low": min(low, value),
             "high": max(high, value),
         }
+
+
+def _levels(hardness: Floats, max_levels: int) -> tuple[Levels, bool]:
+    """Each item's level, and whether those are bins of about equal counts."""
+    starts, count = np.unique(hardness, return_counts=True)
+    if is_binned := len(starts) > max_levels:
+        bins = min(BINS, max_levels)
+        middles = np.cumsum(count) - (count + 1) // 2
+        firsts = np.unique(np.searchsorted(middles, np.arange(bins) * len(hardness) / bins))
+        starts = starts[firsts[firsts < len(starts)]]
+    return np.searchsorted(starts[1:], hardness, "right").astype(np.int16), is_binned
+
+
+def dense_ranks(codes: Indices) -> Levels:
+    """The codes renumbered from 0, in their order and with no gaps."""
+    ranks: Levels = np.cumsum(np.bincount(codes) > 0, dtype=np.int16) - 1
+    return ranks[codes]

@@ -9,7 +9,7 @@ from upsy_hw.measures.ability.curve import Curve
 from upsy_hw.measures.ability.trend import Trend
 from upsy_hw.measures.estimate import Floats
 
-MAX_RATE = 20
+MAX_RATE = 20.0
 
 
 class Fit(NamedTuple):
@@ -33,24 +33,18 @@ def linear(curve: Curve) -> Fit:
 
 def log_linear(curve: Curve) -> Fit:
     """U = start·exp(rate·h), by least squares on U itself, since scores may be 0 or below."""
-    from scipy.optimize import minimize_scalar  # Slow to import, and not every summary fits.
-
     h = curve.scale.to_unit(curve.difficulty)
-
-    def start_at(rate: float) -> float:
-        shape = np.exp(rate * h)
-        return float(shape @ (curve.count * curve.score) / (shape**2 @ curve.count))
-
-    def squared_error(rate: float) -> float:
-        return float(curve.count @ (start_at(rate) * np.exp(rate * h) - curve.score) ** 2)
-
-    # Scores of both signs make several minima, so the search starts beside the best whole rate.
-    near = min(range(1 - MAX_RATE, MAX_RATE), key=squared_error)
-    rate = minimize_scalar(squared_error, bounds=(near - 1, near + 1)).x
-    start = start_at(rate)
+    # Scores of both signs make several minima, so grids close in on the best of all rates.
+    rate, reach = 0.0, MAX_RATE
+    while reach > 1e-7:
+        rates = np.linspace(max(rate - reach, -MAX_RATE), min(rate + reach, MAX_RATE), 41)
+        shapes = np.exp(np.outer(rates, h))
+        starts = shapes @ (curve.count * curve.score) / (shapes**2 @ curve.count)
+        best = np.argmin((starts[:, None] * shapes - curve.score) ** 2 @ curve.count)
+        start, rate, reach = float(starts[best]), float(rates[best]), reach / 20
     return Fit(
         lambda difficulty: start * np.exp(rate * curve.scale.to_unit(difficulty)),
-        {"start": start, "rate": float(rate)},
+        {"start": start, "rate": rate},
     )
 
 

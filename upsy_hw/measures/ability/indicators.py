@@ -9,7 +9,7 @@ from contextlib import suppress
 import numpy as np
 from scipy.special import ndtri
 
-from upsy_hw.measures.ability.curve import BINS, Curve
+from upsy_hw.measures.ability.curve import BINS, Curve, dense_ranks
 from upsy_hw.measures.ability.fits import crossing, kernel
 from upsy_hw.measures.ability.trend import Trend
 from upsy_hw.measures.estimate import Bounds, Estimate, Findings, Floats, UnsupportedError, estimate
@@ -178,19 +178,26 @@ class _Monotone:
         curve, items = self._curve, self._curve.items
         if np.ptp(curve.span) < 0.5:
             raise UnsupportedError("the items span less than half the scale of difficulty")
-        each_h, step = curve.scale.to_unit(items.difficulty), curve.level
-        if curve.is_binned:
-            # Bins of equal counts would merge a staircase's few outer items, and lose its ends.
-            step = np.unique(np.minimum(each_h * BINS // 1, BINS - 1), return_inverse=True)[1]
-        count = np.bincount(step)
-        h, score = (np.bincount(step, values) / count for values in (each_h, items.score))
-        widths = np.diff(np.r_[0, (h[1:] + h[:-1]) / 2, 1])
-        weights = (widths / count)[step]
+        weights = _trapezoid_weights(curve)
         design = pooled(
             items.design._replace(max_weight=0), weights * self._residuals, items.subject
         )
+        area = np.sum(weights * items.score)
         interval = mean_interval(items.score, items.bounds, design, weights)
-        return estimate(widths @ score, interval, f"trapezoid rule, {design.method}")
+        return estimate(area, interval, f"trapezoid rule, {design.method}")
+
+
+def _trapezoid_weights(curve: Curve) -> Floats:
+    """Each item's share of the scale, which reaches half way to the next difficulties."""
+    each_h, step = curve.scale.to_unit(curve.items.difficulty), curve.level
+    if curve.is_binned:
+        # Bins of equal counts would merge a staircase's few outer items, and lose its ends.
+        step = dense_ranks(np.clip(each_h * BINS, 0, BINS - 1).astype(np.intp))
+    count = np.bincount(step)
+    h = np.bincount(step, each_h) / count
+    widths = np.diff(np.r_[0, (h[1:] + h[:-1]) / 2, 1])
+    weights: Floats = (widths / count)[step]
+    return weights
 
 
 _END = {"above": "hardest", "below": "easiest"}

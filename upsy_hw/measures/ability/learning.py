@@ -48,15 +48,15 @@ def items_to_criterion(items: Items, share: float, window: int) -> dict[str, Any
     if items.task.timed:
         return None
     decided = ~items.tie
-    subject, met_at = items.subject[decided], items.ordinal[decided] + 1
-    needed = ceil(share * window - 1e-9)
-    right = np.r_[0, np.cumsum(items.correct[decided])]
-    last = np.arange(window - 1, len(subject))
-    whole = subject[last] == subject[last + 1 - window]
-    met = last[whole & (right[last + 1] - right[last + 1 - window] >= needed)]
-    reached, first = np.unique(subject[met], return_index=True)
+    subject, needed = items.subject[decided], ceil(share * window - 1e-9)
+    right = np.r_[np.int32(0), np.cumsum(items.correct[decided], dtype=np.int32)]
+    # For each window, by its first row: whether it is one subject's, and has enough right.
+    ends = subject[window - 1 :]
+    met = (subject[: len(ends)] == ends) & (right[window:] - right[: len(ends)] >= needed)
+    reached, first = np.unique(ends[met].astype(np.int32), return_index=True)
+    last_rows = np.flatnonzero(decided)[np.flatnonzero(met)[first] + window - 1]
     taken = np.full(len(items.names), np.inf)
-    taken[reached] = met_at[met[first]]
+    taken[reached] = last_rows - np.searchsorted(items.subject, reached) + 1
     typical = float(np.median(taken))
     lucky = bdtrc(needed - 1, window, items.task.chance)
     known = typical < np.inf

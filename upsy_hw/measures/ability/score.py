@@ -57,7 +57,8 @@ def subjects_mean(
     share = share / share.sum()
     value = share[present] @ means
     # Subjects that happen to agree must not make the interval narrower than their items allow.
-    per_item = weights * (share / np.where(present, total, 1))[subject]
+    per_item = (share / np.where(present, total, 1))[subject]
+    per_item *= weights
     fixed = design._replace(anytime=False, max_weight=1.0, averages=design.allows_t(values))
     per_item /= per_item.max()
     low, high = mean_interval(values, bounds, fixed, per_item)

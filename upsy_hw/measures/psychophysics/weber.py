@@ -18,7 +18,7 @@ from upsy_hw.measures.estimate import (
     UnsupportedError,
     estimate,
 )
-from upsy_hw.measures.intervals import Design, pooled, z_quantile
+from upsy_hw.measures.intervals import Design, count_subjects, pooled, z_quantile
 from upsy_hw.measures.items import Items
 
 W_RANGE = (1e-4, 1e2)
@@ -46,16 +46,7 @@ def ratio_contrast(ratio: Any) -> Floats:
 
 def credit(items: Items) -> Floats:
     """1 for a right answer and 0 for a wrong one. No answer is as good as a guess."""
-    return np.where(items.correct, 1.0, np.where(items.wrong, 0.0, 0.5))
-
-
-def contrast_levels(items: Items) -> tuple[Floats, Indices]:
-    """The distinct contrasts, and each item's place among them, without sorting all the items."""
-    sets, by_set = items.parameter_set, np.zeros(len(items.parameter_sets))
-    by_set[sets] = items.contrast
-    by_set = by_set.round(12)
-    distinct = np.unique(by_set[np.flatnonzero(np.bincount(sets))])
-    return distinct, np.searchsorted(distinct, by_set)[sets]
+    return (np.subtract(items.correct, items.wrong, dtype=np.int8) + 1) / 2
 
 
 class AnswersByContrast(NamedTuple):
@@ -67,7 +58,7 @@ class AnswersByContrast(NamedTuple):
 
     @classmethod
     def of(cls, items: Items) -> Self:
-        contrast, level = contrast_levels(items)
+        contrast, level = items.contrast_levels()
         right = np.bincount(level, credit(items)).astype(float)
         return cls(contrast, right, np.bincount(level) - right)
 
@@ -163,7 +154,7 @@ def profile_margin(items: Any, alpha: float) -> Any:
 
 def fit_weber(items: Items, *, lapses: bool = False) -> WeberFit:
     """Fit the items that have unequal amounts, if they show any skill."""
-    items = items.where(items.contrast > 0)
+    items = items.where(items.unequal)
     if not items.answered.any():
         raise UnsupportedError("no item with unequal amounts was answered")
     sides = items.side[items.answered]
@@ -189,14 +180,12 @@ def fit_weber(items: Items, *, lapses: bool = False) -> WeberFit:
         stretch = np.sqrt(design.inflation)
         ws = np.clip(w * (ws / w) ** min(stretch, 50), *W_RANGE)
         rates = np.clip(lapse + (rates - lapse) * stretch, 0, 1)
-    return WeberFit(
-        ws, rates, flawless, answers, design, int(np.count_nonzero(np.bincount(items.subject)))
-    )
+    return WeberFit(ws, rates, flawless, answers, design, count_subjects(items.subject))
 
 
 def _slopes(items: Items, w: float, lapse: float) -> Floats:
     """Each item's pull on log w, whose sums by subject show how far subjects differ."""
-    contrast, level = contrast_levels(items)
+    contrast, level = items.contrast_levels()
     rate, signal = error_rate(contrast, w, lapse), contrast / w
     slopes: Floats = (1 - rate)[level] - credit(items)
     slopes *= (signal * np.exp(-(signal**2) / 2) / (rate * (1 - rate)))[level]

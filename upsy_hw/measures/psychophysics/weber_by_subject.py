@@ -14,7 +14,6 @@ from upsy_hw.measures.items import Items
 from upsy_hw.measures.psychophysics.weber import (
     W_RANGE,
     AnswersByContrast,
-    contrast_levels,
     credit,
     error_rate,
     profile_margin,
@@ -31,17 +30,15 @@ def own_fits(items: Items, *, lapses: bool) -> dict[str, Any] | None:
     would bias those. Each ranks by its likeliest w, since one that is not told from chance may
     only have had few items. A quantile is null if it falls on a w of 0, or on one with no bound.
     """
-    items = items.where(items.answered & (items.contrast > 0))
+    items = items.where(items.answered & items.unequal)
     present = np.flatnonzero(np.bincount(items.subject))
     if len(present) < 2:
         return None
-    contrast, level = contrast_levels(items)
+    contrast, level = items.contrast_levels()
     cell = np.searchsorted(present, items.subject) * len(contrast) + level
     shape = len(present), len(contrast)
-    right, wrong = (
-        np.bincount(cell, share, shape[0] * shape[1]).reshape(shape).astype(float)
-        for share in (credit(items), 1 - credit(items))
-    )
+    right = np.bincount(cell, credit(items), shape[0] * shape[1]).reshape(shape).astype(float)
+    wrong = np.bincount(cell, minlength=right.size).reshape(shape) - right
     w, peak, exact = (_with_lapses if lapses else _without_lapses)(contrast, right, wrong)
     given = (right + wrong).sum(axis=1)
     at_chance = peak - profile_margin(given, items.design.alpha) <= given * np.log(0.5)
