@@ -28,6 +28,9 @@ class Unlisted(Number, frozen=True):
     def support(self):
         return None
 
+    def traits(self):
+        return upsy_hw.Traits()
+
 
 def mean_score(sessions):
     return np.mean([estimates(session, ["score"])["score"]["value"] for session in sessions])
