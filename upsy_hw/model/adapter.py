@@ -15,7 +15,12 @@ STEP_BUDGET_S = 0.2
 
 
 class Channels(Struct, frozen=True):
-    """Each panel with its number of lights, and the buttons."""
+    """What an adapter must serve.
+
+    Attributes:
+        panels: Each one's number of lights.
+        buttons: Their names.
+    """
 
     panels: dict[str, int]
     buttons: tuple[str, ...]
@@ -30,13 +35,19 @@ class Channels(Struct, frozen=True):
 
 
 class Source(Struct, frozen=True):
-    """What an adapter says of itself, for the manifest. `details` has versions and settings."""
+    """What an adapter says of itself, for the manifest.
+
+    Attributes:
+        clock: "virtual" jumps to the next event, "simulated" is a simulation's, and "wall" is real.
+        perception: Whether the subject gets exact symbols, a camera's pixels, or its own senses.
+        details: Versions and settings, as plain JSON values.
+        accepts: The commands that it knows beyond `show` and `reward`: so far there is `cancel`.
+    """
 
     clock: Literal["virtual", "simulated", "wall"]
     perception: Literal["symbols", "pixels", "senses"]
     details: dict[str, Any] = {}
     accepts: tuple[str, ...] = ()
-    """The commands that it knows beyond `show` and `reward`: so far there is `cancel`."""
 
     def known(self, commands: Iterable[Command]) -> list[Command]:
         """Those of the commands that this source may be sent."""
@@ -44,15 +55,22 @@ class Source(Struct, frozen=True):
 
 
 class Setup(Struct, frozen=True, kw_only=True):
-    """All that an adapter is told. It has no task in it, so no score can leak through it."""
+    """All that an adapter is told. It has no task in it, so no score can leak through it.
+
+    Attributes:
+        channels: The panels and buttons to serve.
+        rig: The rig file's contents. None if the interface needs no rig and none was named.
+        agent: The program that takes the test, if it is not a living subject.
+        seed: For any chance of the adapter's own.
+        folder: The session's. It exists from the first step, and its log is whole by `close`.
+        port: The board's device or URL, if one was named.
+    """
 
     channels: Channels
     rig: Rig | None
-    """None only for `direct`, `zmq` and `remote` with no rig named."""
     agent: Agent | None
     seed: int
     folder: Path
-    """The session's folder. It exists from the first step, and its log is whole by `close`."""
     port: str | None = None
 
 

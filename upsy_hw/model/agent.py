@@ -12,7 +12,15 @@ from upsy_hw.model.time import NS_PER_S
 
 
 class Observation(Struct, frozen=True):
-    """All that a subject can sense at one instant. `reward` is what came since the last one."""
+    """All that a subject can sense at one instant.
+
+    Attributes:
+        time_s: Seconds since the session began.
+        panels: Each panel's lights, row by row, with 1 for on.
+        lit: The buttons whose lamps are on.
+        reward: What came since the last observation. A penalty is negative.
+        item: The item's number, from 0. In a body it is a count of the dark gaps.
+    """
 
     time_s: float
     panels: Mapping[str, Lights]
@@ -27,15 +35,30 @@ def is_between_items(panels: Mapping[str, Lights], lit: Collection[str]) -> bool
 
 
 class Press(Struct, frozen=True):
-    """Press `button`, `after_s` from the observation, unless a later answer replaces this."""
+    """An agent's answer. It is carried out unless a later answer replaces it first.
+
+    Attributes:
+        button: Which one to press.
+        after_s: How long after the observation.
+    """
 
     button: str
     after_s: float = 0.0
 
 
 class Agent(Protocol):
+    """A program that takes tests. Any object with an `act` method is one.
+
+    Example:
+        class Leftmost:
+            def act(self, seen):
+                return Press(seen.lit[0], after_s=0.3) if seen.lit else None
+
+        upsy_hw.run("number", Leftmost(), items=20)
+    """
+
     def act(self, seen: Observation) -> Press | None:
-        """Called at each change and after the agent's own press."""
+        """Called at each change and after the agent's own press. None is to wait."""
 
 
 class Mind:

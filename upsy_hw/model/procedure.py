@@ -9,19 +9,36 @@ from upsy_hw.model.task import TaskClass
 
 
 class Plan(Struct, frozen=True, kw_only=True):
-    """What a procedure is told. The session itself stops at `items`, if that is set."""
+    """What a procedure is told.
+
+    Attributes:
+        task: The class, with its settings.
+        seed: The session's, for the procedure's own chance.
+        items: The session itself stops after so many, if this is set.
+        time_limit_s: For an item.
+        time_limit_given: Whether the user set that limit, or it is the class's default.
+        interfaces: How many the subject is offered.
+    """
 
     task: TaskClass[Any]
     seed: int
     items: int | None
     time_limit_s: float
     time_limit_given: bool = False
-    """Whether the user set the limit, or it is the class's default."""
     interfaces: int = 1
 
 
 class Choice(Struct):
-    """The next item and how to give it. The last four fields go into its `ItemEnded`."""
+    """The next item and how to give it.
+
+    Attributes:
+        content: The item, as the task's `sample` gives one.
+        time_limit_s: How long it may last.
+        weight: Its probability in the class over the probability with which it was chosen.
+        scored: False for an item that no estimate may use, such as a correction trial.
+        interface: Which of those offered, from 0.
+        chosen: Anything to record of why it was chosen, as plain JSON values.
+    """
 
     content: Any
     time_limit_s: float

@@ -19,8 +19,15 @@ Score = float | Callable[[float], float]
 class Needs(Struct, frozen=True):
     """The channels that a task class uses, at each of its seats.
 
-    A panel needs a number of lights, a grid of (rows, columns), or None if its length varies.
-    `hint` tells the user of a rig that is too small which settings to lower.
+    Attributes:
+        panels: Each one's number of lights, its (rows, columns), or None if its length varies.
+        buttons: Their names, as in the rig file.
+        penalties: Whether the task gives negative rewards.
+        seats: 2 for a task that two subjects take together.
+        hint: Tells the user of a rig that is too small which settings to lower.
+
+    Example:
+        Needs(panels={"middle": (8, 8)}, buttons=("left", "right"))
     """
 
     panels: Mapping[str, int | tuple[int, int] | None] = {}
@@ -188,7 +195,35 @@ class Stage(Protocol):
 
 
 class TaskClass(Struct, Generic[Item], frozen=True, forbid_unknown_fields=True):
-    """A parametric task with a distribution. A subclass's fields are its settings."""
+    """A kind of test: a distribution of items, and how each is played.
+
+    A subclass gives a `name` and an `item_type`, and writes `needs`, `sample`, `difficulty` and
+    `play`. The other methods are optional. Its fields are its settings, which `--set` changes.
+
+    Example:
+        class Follow(TaskClass):
+            name = "follow"
+            item_type = str
+
+            pause_s: float = 1.0
+
+            def needs(self):
+                return Needs(buttons=("left", "right"))
+
+            def sample(self, random):
+                return random.choice(("left", "right"))
+
+            def difficulty(self, item):
+                return self.pause_s
+
+            async def play(self, stage, item):
+                await stage.show(buttons=(item,))
+                await stage.wait(self.pause_s)
+                await stage.show(buttons=("left", "right"))
+                answer = await stage.press("left", "right")
+                stage.score = 1 if answer.button == item else -1
+                await stage.reward(max(stage.score, 0))
+    """
 
     name: ClassVar[str]
     ability: ClassVar[str] = ""
@@ -201,6 +236,7 @@ class TaskClass(Struct, Generic[Item], frozen=True, forbid_unknown_fields=True):
     default_gap_s: ClassVar[float] = 2.0
 
     def needs(self) -> Needs:
+        """The panels and buttons that it uses. A rig that lacks them is refused."""
         raise NotImplementedError
 
     def sample(self, random: Random) -> Item:
@@ -228,6 +264,7 @@ class TaskClass(Struct, Generic[Item], frozen=True, forbid_unknown_fields=True):
         return Traits()
 
     def score_range(self) -> tuple[float, float]:
+        """The bounds of an item's score. A subject with no skill should average 0."""
         return -1.0, 1.0
 
     def difficulty_range(self) -> tuple[float, float] | None:
