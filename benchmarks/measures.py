@@ -14,10 +14,10 @@ from benchmarks.figures import Figure, run_peer
 from harness.subjects import FromOne, Subject, estimates, sit, tally_coverage
 from upsy_hw.config.spec import Spec
 from upsy_hw.measures.irt.model import calibrate
-from upsy_hw.measures.summary import summarise
 from upsy_hw.model.procedure import Plan
 from upsy_hw.procedures import make_procedure
 from upsy_hw.records.dataset import load
+from upsy_hw.reports.summary import summarise
 from upsy_hw.tasks.number import Number
 
 RUNS = 2000

@@ -8,9 +8,9 @@ import pytest
 
 from tests.support import ROOT, upsy, upsy_json
 from upsy_hw.hardware.rigfile import load_rig
-from upsy_hw.measures.summary import summarise
 from upsy_hw.records.dataset import load
 from upsy_hw.records.folder import Record
+from upsy_hw.reports.summary import summarise
 from upsy_hw.session.replay import replay
 from upsy_hw.tables.export import export
 

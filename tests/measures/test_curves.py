@@ -13,9 +13,9 @@ from tests.compare.support import command, write
 from upsy_hw import Press
 from upsy_hw.measures.items import Items
 from upsy_hw.measures.psychophysics.weber_by_subject import own_fits
-from upsy_hw.measures.summary import summarise
 from upsy_hw.model.record import ItemEnded, TaskInfo
 from upsy_hw.model.traits import Traits
+from upsy_hw.reports.summary import summarise
 from upsy_hw.tasks.number import Number
 
 

@@ -16,10 +16,10 @@ from tests.support import upsy, upsy_json
 from upsy_hw import Press
 from upsy_hw.measures.ability.relations import principal_components
 from upsy_hw.measures.irt.matrix import ResponseMatrix
-from upsy_hw.measures.summary import summarise
 from upsy_hw.model.errors import InputError
 from upsy_hw.model.record import SessionEnded, SubjectInfo
 from upsy_hw.records.dataset import load
+from upsy_hw.reports.summary import summarise
 from upsy_hw.tasks.number import Number
 
 NO_TIES = Number(ties=False)

@@ -11,11 +11,11 @@ from msgspec import structs
 import upsy_hw
 from harness.subjects import Subject, sit
 from tests.support import upsy, upsy_json
-from upsy_hw.measures.summary import Analysis, summarise
 from upsy_hw.model.record import InterfaceInfo, SubjectInfo
 from upsy_hw.records.dataset import Dataset
 from upsy_hw.reports.page import write_report
 from upsy_hw.reports.series import side_by_side
+from upsy_hw.reports.summary import Analysis, summarise
 from upsy_hw.tasks.number import Number
 
 

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any
 
 from upsy_hw.api.analysis import AnalysisResult
 from upsy_hw.api.loading import Sessions, as_dataset
-from upsy_hw.measures.summary import Summary, check_request, summarise
 from upsy_hw.records.dataset import Dataset
 from upsy_hw.reports.display import Block
+from upsy_hw.reports.summary import Summary, check_request, summarise
 from upsy_hw.reports.summary_text import summary_blocks
 
 if TYPE_CHECKING:

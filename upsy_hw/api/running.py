@@ -20,8 +20,8 @@ class Result(Record):
 
     def summary(self) -> dict[str, Any]:
         """What `upsy run --json` prints."""
-        from upsy_hw.measures.summary import summarise
         from upsy_hw.records.dataset import load
+        from upsy_hw.reports.summary import summarise
 
         return summarise(load([self.folder]))
 

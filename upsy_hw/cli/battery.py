@@ -39,11 +39,11 @@ def battery(
     from upsy_hw.api.running import run_plan
     from upsy_hw.cli.measure import print_summary
     from upsy_hw.config.settings import split_pairs
-    from upsy_hw.measures.summary import summarise
     from upsy_hw.model.errors import UpsyError
     from upsy_hw.records.dataset import load
     from upsy_hw.records.folder import Record
     from upsy_hw.reports.page import write_report
+    from upsy_hw.reports.summary import summarise
     from upsy_hw.session.battery import plan_battery
     from upsy_hw.session.plan import new_folder
     from upsy_hw.session.run import Interrupted

@@ -71,8 +71,8 @@ def _compare_a_cohort(folder: Path, page: Path) -> None:
 
 
 def _print_sessions(summaries: list[dict[str, Any]]) -> None:
-    from upsy_hw.measures.estimate import estimate_text
     from upsy_hw.reports.glossary import correct_cell
+    from upsy_hw.reports.numbers import estimate_text
 
     rows = [
         (

@@ -97,9 +97,9 @@ def run(
     from upsy_hw.api.running import make_options, run_plan
     from upsy_hw.cli.measure import print_summary
     from upsy_hw.config.settings import split_pairs
-    from upsy_hw.measures.summary import summarise
     from upsy_hw.records.dataset import load
     from upsy_hw.records.folder import Record
+    from upsy_hw.reports.summary import summarise
     from upsy_hw.session.resolve import resolve, split_request
     from upsy_hw.session.run import Interrupted
 

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from upsy_hw.measures.compare.discriminate import FEWEST_SUBJECTS
-from upsy_hw.measures.estimate import estimate_text, number_text
 from upsy_hw.reports.display import Block, Table
+from upsy_hw.reports.numbers import estimate_text, number_text
 
 
 def with_notes(found: dict[str, Any], notes_on_sessions: Sequence[str]) -> dict[str, Any]:

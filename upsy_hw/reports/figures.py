@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 
-from upsy_hw.measures.summary import Analysis
 from upsy_hw.model.errors import InputError, unknown
 from upsy_hw.records.pooling import by_class
 from upsy_hw.records.session import Session
 from upsy_hw.reports import curves, plots, populations
 from upsy_hw.reports.drawing import Plot, house_style
 from upsy_hw.reports.series import Series, side_by_side
+from upsy_hw.reports.summary import Analysis
 
 MAX_DRAWN = 12
 TRAINING = ("before", "potential", "gain")

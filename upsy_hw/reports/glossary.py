@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from upsy_hw.measures.estimate import estimate_text, number_text
+from upsy_hw.reports.numbers import estimate_text, number_text
 
 
 class Term(NamedTuple):

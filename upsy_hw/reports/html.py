@@ -8,9 +8,9 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from upsy_hw import __version__
 from upsy_hw.config.files import save_text
-from upsy_hw.measures.estimate import estimate_text, number_text
 from upsy_hw.model.errors import InputError
 from upsy_hw.reports.drawing import Plot
+from upsy_hw.reports.numbers import estimate_text, number_text
 
 
 def render_page(template: str, out: Path, **context: Any) -> None:

@@ -6,8 +6,6 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from upsy_hw.measures.ability import relations as abilities
-from upsy_hw.measures.summary import Summary, check_request, of_class
 from upsy_hw.model.record import TaskInfo
 from upsy_hw.records.dataset import Dataset
 from upsy_hw.records.pooling import by_class, why_apart
@@ -16,7 +14,9 @@ from upsy_hw.reports.drawing import Plot, house_style
 from upsy_hw.reports.figures import MAX_DRAWN, TRAINING, figures_of
 from upsy_hw.reports.glossary import TERMS
 from upsy_hw.reports.html import render_page, write_figures
+from upsy_hw.reports.notes import relations_with_notes
 from upsy_hw.reports.series import Series, side_by_side
+from upsy_hw.reports.summary import Summary, check_request, of_class
 
 MAX_DETAILED = 50
 
@@ -98,7 +98,7 @@ def write_report(
                 else of_class(classes[section.label], analysis)[1]
                 for section in sections
             }
-            related = abilities.relate(items)
+            related = relations_with_notes(items)
             overview = _overview(related, list(classes))
     render_page(
         "report.html",

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from upsy_hw.measures.items import Items
-from upsy_hw.measures.summary import Analysis, Summary, of_class
 from upsy_hw.records.pooling import GROUPINGS, split
 from upsy_hw.records.session import Session
+from upsy_hw.reports.summary import Analysis, Summary, of_class
 
 MAX_APART = 8
 """More subjects than this are shown as a population."""

@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from upsy_hw.measures.estimate import estimate_text, number_text
 from upsy_hw.reports import glossary
 from upsy_hw.reports.display import Block, Table
+from upsy_hw.reports.numbers import estimate_text, number_text
 
 Summary = Mapping[str, Any]
 

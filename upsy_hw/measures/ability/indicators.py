@@ -24,13 +24,13 @@ _RISES = (
 _LEVEL = "the score is not shown to fall as the items get harder"
 
 
-def measure_indicators(curve: Curve, findings: Findings) -> list[str]:
-    """Add the three, and `msp_difficulty` where the class has units of its own. Returns caveats."""
+def measure_indicators(curve: Curve, findings: Findings) -> None:
+    """Add the three, and `msp_difficulty` where the class has units of its own."""
     scale = curve.scale
     own_units = ["msp_difficulty"] if scale.ends != (0, 1) else []
     if reason := why_no_shape(curve):
         findings.refuse("mdp", "msp", *own_units, "area", reason=reason)
-        return []
+        return
     model = weber_model(curve.items)
     reader = _Modelled(curve, model) if model else _Monotone(curve)
     findings.attempt("mdp", reader.mdp)
@@ -43,8 +43,7 @@ def measure_indicators(curve: Curve, findings: Findings) -> list[str]:
         findings.estimates["msp_difficulty"] = threshold
     findings.attempt("area", reader.area)
     if model and threshold and not curve.span[0] <= threshold["value"] <= curve.span[1]:
-        return ["The MSP lies beyond the ratios that were given, so it rests on the Weber model."]
-    return []
+        findings.doubts.append("msp_beyond_items")
 
 
 def why_no_shape(curve: Curve) -> str | None:

@@ -86,17 +86,14 @@ def change(before: Items, after: Items, shares: Mapping[str, float] | None = Non
     return estimate(value, (value - down, value + up), "difference, Newcombe's interval")
 
 
-def drift(items: Items) -> list[str]:
-    """A warning if the second half of each subject's items went clearly unlike the first."""
+def drift(items: Items) -> float | None:
+    """The change from the first half of each subject's items to the second, if it is clear."""
     late = 2 * items.ordinal >= np.bincount(items.subject)[items.subject]
     with suppress(UnsupportedError):
         found = change(items.where(~late), items.where(late))
         if found["low"] > 0 or found["high"] < 0:
-            return [
-                f"The score changed by {found['value']:+.2f} from the first half of the items to "
-                "the second. Every estimate is an average over the items so far."
-            ]
-    return []
+            return found["value"]
+    return None
 
 
 def measure_potential(

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from upsy_hw.measures.ability.score import ability, subject_scores
+from upsy_hw.measures.behaviour import why_not_skill
 from upsy_hw.measures.estimate import Estimate, Findings, Floats, UnsupportedError, estimate
 from upsy_hw.measures.intervals import correlation, z_quantile
 from upsy_hw.measures.items import Items
@@ -16,15 +17,17 @@ from upsy_hw.measures.items import Items
 MAX_PROFILES = 200
 
 
-def relate(classes: Mapping[str, Items]) -> dict[str, Any]:
-    """Each subject's profile over the task classes, and how the classes go together."""
+def relate(classes: Mapping[str, Items], findings: Findings) -> dict[str, Any]:
+    """Each subject's profile over the task classes that have a score, and how they go together."""
+    classes = {label: items for label, items in classes.items() if not why_not_skill(items)}
     by_class = [dict(zip(i.names, subject_scores(i), strict=True)) for i in classes.values()]
     subjects = sorted({name for scores in by_class for name in scores})
     table = np.array([[scores.get(name, np.nan) for scores in by_class] for name in subjects])
+    table = table.reshape(len(subjects), len(classes))
     seen = np.sum(~np.isnan(table), axis=1)
     widely = [name for name, count in zip(subjects, seen, strict=True) if count > 1]
 
-    findings, correlations = Findings(), []
+    correlations = []
     for (i, first), (j, second) in combinations(enumerate(classes), 2):
         pair = table[~np.isnan(table[:, i] + table[:, j])][:, [i, j]]
         if len(pair) >= 4:
@@ -36,14 +39,12 @@ def relate(classes: Mapping[str, Items]) -> dict[str, Any]:
         components = principal_components(table, list(classes))
     except UnsupportedError as reason:
         findings.refuse("principal components", reason=str(reason))
-    notes = findings.reasons()
     if len(widely) > MAX_PROFILES:
-        notes.append(f"Only the first {MAX_PROFILES} subjects have a profile. Use --by subject.")
+        findings.doubts.append("too_many_profiles")
     return {
         "profiles": {name: _profile(name, classes) for name in widely[:MAX_PROFILES]},
         "correlations": correlations,
         "components": components,
-        "notes": notes,
     }
 
 

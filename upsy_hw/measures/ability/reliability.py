@@ -1,7 +1,6 @@
 """Classical test theory: how much of the spread among subjects' scores is not noise."""
 
 from functools import partial
-from typing import Any
 
 import numpy as np
 from scipy.special import chdtri, fdtri
@@ -14,7 +13,7 @@ from upsy_hw.measures.items import Items
 MIN_SUBJECTS = 4
 
 
-def of_sessions(items: Items) -> dict[str, Any]:
+def of_sessions(items: Items) -> Findings:
     """For subjects that each had their own draw of items."""
     findings = Findings()
     scores = subject_scores(items)
@@ -34,10 +33,10 @@ def of_sessions(items: Items) -> dict[str, Any]:
     visit = items.session - items.session[np.searchsorted(items.subject, items.subject)]
     visits = subject_scores(items.where(visit == 0)), subject_scores(items.where(visit == 1))
     findings.attempt("test_retest", lambda: _paired(*visits, "subjects with two sessions"))
-    return {**findings.estimates, "notes": findings.reasons()}
+    return findings
 
 
-def of_table(answers: Floats) -> dict[str, Any]:
+def of_table(answers: Floats) -> Findings:
     """For subjects (rows) that had the same items (columns). Rows with a gap are left out."""
     findings = Findings()
     whole = answers[~np.isnan(answers).any(axis=1)]
@@ -51,7 +50,7 @@ def of_table(answers: Floats) -> dict[str, Any]:
         _consistency(findings, whole.sum(axis=1), count * np.sum(residuals**2) / degrees, degrees)
         halves = whole[:, ::2].mean(axis=1), whole[:, 1::2].mean(axis=1)
         findings.attempt("split_half", partial(_split_half, *halves))
-    return {**findings.estimates, "notes": findings.reasons()}
+    return findings
 
 
 def _consistency(findings: Findings, scores: Floats, error: float, degrees: float) -> None:

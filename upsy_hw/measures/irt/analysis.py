@@ -63,7 +63,7 @@ def analyse(
         "theory": findings.estimates.get("theory"),
         "reliability": _reliability(matrix),
         "adaptive": replay_adaptively(usable, fit, target_error) if target_error else None,
-        "notes": findings.reasons(),
+        "why": findings.why,
     }
 
 
@@ -117,7 +117,8 @@ def _reliability(matrix: ResponseMatrix) -> dict[str, Any] | None:
     table = np.where(given > 0, matrix.right, np.nan)[:, given.any(axis=0)]
     if matrix.counts.sum() * table.shape[1] > MAX_CELLS:
         return None
-    return reliability.of_table(np.repeat(table, matrix.counts.astype(int), axis=0))
+    found = reliability.of_table(np.repeat(table, matrix.counts.astype(int), axis=0))
+    return {**found.estimates, "why": found.why}
 
 
 def replay_adaptively(

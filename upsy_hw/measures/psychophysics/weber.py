@@ -46,7 +46,7 @@ def ratio_contrast(ratio: Any) -> Floats:
 
 def credit(items: Items) -> Floats:
     """1 for a right answer and 0 for a wrong one. No answer is as good as a guess."""
-    return (np.subtract(items.correct, items.wrong, dtype=np.int8) + 1) / 2
+    return np.divide(np.int8(1) + items.correct - items.wrong, 2, dtype=np.float64)
 
 
 class AnswersByContrast(NamedTuple):
@@ -199,17 +199,16 @@ def _at_chance(answers: AnswersByContrast) -> str:
     return f"{right:.0f} right of {right + wrong:.0f} with unequal amounts is {verdict}"
 
 
-def measure_weber(items: Items, findings: Findings, *, lapses: bool) -> list[str]:
-    """Add `weber`, and `lapse` if asked for. Returns advice."""
+def measure_weber(items: Items, findings: Findings, *, lapses: bool) -> None:
+    """Add `weber`, and `lapse` if asked for."""
     answered = items.where(items.answered)
     try:
         fit = fit_weber(answered, lapses=lapses)
     except UnsupportedError as reason:
         findings.refuse(*["weber", "lapse"][: 1 + lapses], reason=str(reason))
-        return []
+        return
     findings.attempt("weber", fit.fraction)
     if lapses:
         findings.estimates["lapse"] = fit.estimate(fit.lapse)
     elif fit.misfits():
-        return ["The Weber model fits these answers badly, so w may mislead. Try --lapse."]
-    return []
+        findings.doubts.append("weber_misfits")

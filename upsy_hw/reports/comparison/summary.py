@@ -9,11 +9,11 @@ from upsy_hw.measures.compare.groups import Group
 from upsy_hw.measures.compare.pairing import count_namesakes
 from upsy_hw.measures.estimate import Estimate
 from upsy_hw.measures.intervals import ALPHA
-from upsy_hw.measures.sessions import incidents
 from upsy_hw.model.record import UNNAMED
 from upsy_hw.records.pooling import why_apart
 from upsy_hw.reports.comparison import conditions, wording
 from upsy_hw.reports.comparison.cautions import cautions
+from upsy_hw.reports.sessions import incidents
 
 _LACKING = {
     "score": "shared score",

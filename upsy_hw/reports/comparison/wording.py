@@ -5,9 +5,9 @@ from operator import itemgetter
 from typing import Any
 
 from upsy_hw.measures.compare.groups import Group
-from upsy_hw.measures.estimate import estimate_text, number_text
 from upsy_hw.reports import glossary
 from upsy_hw.reports.display import Block, Table
+from upsy_hw.reports.numbers import estimate_text, number_text
 
 Json = dict[str, Any]
 Cells = tuple[list[str], list[list[Any]]]

@@ -3,10 +3,11 @@
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
-from upsy_hw.measures.estimate import estimate_text
 from upsy_hw.measures.irt.model import MAX_SLOPE
 from upsy_hw.reports.display import Block, Table
 from upsy_hw.reports.glossary import TERMS
+from upsy_hw.reports.notes import reasons
+from upsy_hw.reports.numbers import estimate_text
 
 if TYPE_CHECKING:
     from upsy_hw.measures.irt.wide import WideTable
@@ -21,8 +22,13 @@ SUBJECTS_FOR_STABLE_FIT = {"1pl": 50, "2pl": 200, "3pl": 1000}
 
 def with_notes(result: Json, notes_on_input: Sequence[str]) -> Json:
     """The result as `--json` prints it."""
-    notes = [*notes_on_input, *_on_items(result["items"]), *_on_fit(result), *result["notes"]]
-    return result | {"notes": notes}
+    worded = _with_reasons(result)
+    worded["notes"][:0] = [*notes_on_input, *_on_items(result["items"]), *_on_fit(result)]
+    return worded | {"reliability": result["reliability"] and _with_reasons(result["reliability"])}
+
+
+def _with_reasons(found: Json) -> Json:
+    return {key: found[key] for key in found if key != "why"} | {"notes": reasons(found["why"])}
 
 
 def notes_on_table(table: "WideTable") -> list[str]:

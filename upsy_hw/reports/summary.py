@@ -7,9 +7,8 @@ import numpy as np
 from msgspec import Meta, Struct, structs
 
 from upsy_hw.config.settings import configure
-from upsy_hw.measures import behaviour, sessions
+from upsy_hw.measures import behaviour
 from upsy_hw.measures.ability import fits, learning, reliability
-from upsy_hw.measures.ability import relations as abilities
 from upsy_hw.measures.ability.curve import Curve
 from upsy_hw.measures.ability.indicators import measure_indicators, why_no_shape
 from upsy_hw.measures.ability.score import ability, subject_scores
@@ -25,6 +24,8 @@ from upsy_hw.records.items import ItemTable
 from upsy_hw.records.names import name_key
 from upsy_hw.records.pooling import GROUPINGS
 from upsy_hw.records.session import Session
+from upsy_hw.reports import sessions
+from upsy_hw.reports.notes import notes_on, relations_with_notes
 
 Summary = dict[str, Any]
 
@@ -80,14 +81,14 @@ def _of_any(given: Sequence[Session], analysis: Analysis) -> Summary:
     of_curve: Summary = {"curve": []}
     notes = pooling.why_apart(given)
     if pooling.share_a_curve(given):
-        of_curve, notes = _measure_curve(Items.of(given), findings, analysis)
+        of_curve = _measure_curve(Items.of(given), findings, analysis)
         notes.append("The other estimates pool the classes, which differ only in how they draw.")
     return sessions.facts(ItemTable(given)) | {
         "estimates": findings.estimates,
         **of_curve,
         "tasks": {label: summary for label, (summary, _) in parts.items()},
-        "abilities": abilities.relate({label: items for label, (_, items) in parts.items()}),
-        "notes": findings.reasons() + notes + sessions.incidents(given),
+        "abilities": relations_with_notes({label: items for label, (_, items) in parts.items()}),
+        "notes": notes_on(findings) + notes + sessions.incidents(given),
     }
 
 
@@ -104,7 +105,7 @@ def of_class(given: Sequence[Session], analysis: Analysis) -> tuple[Summary, Ite
             f"{summary['unscored']} of the items enter no estimate: they were correction trials, "
             "or came before the time limit had settled."
         )
-    measured = measure_items(items, analysis)
+    measured = _measure_items(items, analysis)
     notes += measured.pop("notes")
     summary |= measured
     if len(given) == 1:
@@ -113,13 +114,13 @@ def of_class(given: Sequence[Session], analysis: Analysis) -> tuple[Summary, Ite
     return summary | {"notes": notes}, items
 
 
-def measure_items(items: Items, analysis: Analysis) -> Summary:
+def _measure_items(items: Items, analysis: Analysis) -> Summary:
     findings = Findings()
     if habit := behaviour.why_not_skill(items):
         findings.refuse("score", reason=habit)
     else:
         findings.attempt("score", lambda: ability(items, analysis.weights))
-    of_curve, notes = _measure_curve(items, findings, analysis)
+    of_curve, notes = _measure_curve(items, findings, analysis), []
     if len(behaviour.latencies_s(items)):
         findings.attempt("median_latency_s", lambda: behaviour.median_latency(items))
     if behaviour.is_choice_of_side(items):
@@ -134,11 +135,11 @@ def measure_items(items: Items, analysis: Analysis) -> Summary:
         "criterion": None,
     }
     if not habit:  # All the rest is made of the mean score.
-        notes += learning.drift(items) + _left_out(items)
+        notes += _drift(items) + _left_out(items)
         summary |= _measure_practice(items, findings, analysis)
     elif analysis.life is not None:
         findings.refuse("before", "potential", "gain", reason=habit)
-    return summary | {"notes": findings.reasons() + notes}
+    return summary | {"notes": notes_on(findings) + notes}
 
 
 def _measure_practice(items: Items, findings: Findings, analysis: Analysis) -> Summary:
@@ -152,18 +153,14 @@ def _measure_practice(items: Items, findings: Findings, analysis: Analysis) -> S
         "criterion": learning.items_to_criterion(items, analysis.criterion, window),
     }
     if len(items) and len(items.names) >= reliability.MIN_SUBJECTS:
-        summary["reliability"] = reliability.of_sessions(items)
+        found = reliability.of_sessions(items)
+        summary["reliability"] = {**found.estimates, "notes": notes_on(found)}
     return summary
 
 
-def _measure_curve(
-    items: Items, findings: Findings, analysis: Analysis
-) -> tuple[Summary, list[str]]:
-    """Add the estimates that do not depend on how often each item comes.
-
-    Also gives the curve's part of the summary, and caveats.
-    """
-    curve, notes, task = Curve.of(items), [], items.task
+def _measure_curve(items: Items, findings: Findings, analysis: Analysis) -> Summary:
+    """The curve's part of the summary. Adds the estimates that hold for any mix of items."""
+    curve, task = Curve.of(items), items.task
     ties = np.bincount(curve.level[items.tie], minlength=len(curve.count))[:: curve.scale.direction]
     points = [point | {"ties": int(n)} for point, n in zip(curve.points(), ties, strict=True)]
     shapes = {} if why_no_shape(curve) else fits.FITS
@@ -174,14 +171,23 @@ def _measure_curve(
     # A table's range is only that of its rows.
     uniform = not task.traits.any_task and np.ptp(task.difficulty_range or (0, 1)) == 0
     if not (task.timed or uniform):
-        notes += measure_indicators(curve, findings)
+        measure_indicators(curve, findings)
     if task.traits.magnitudes:
-        notes += measure_weber(items, findings, lapses=analysis.lapse)
+        measure_weber(items, findings, lapses=analysis.lapse)
         summary["weber_by_subject"] = own_fits(items, lapses=analysis.lapse)
     elif analysis.lapse:
         reason = "it is fitted with a Weber fraction, and this task compares no two magnitudes"
         findings.refuse("lapse", reason=reason)
-    return summary, notes
+    return summary
+
+
+def _drift(items: Items) -> list[str]:
+    if (change := learning.drift(items)) is None:
+        return []
+    return [
+        f"The score changed by {change:+.2f} from the first half of the items to the second. "
+        "Every estimate is an average over the items so far."
+    ]
 
 
 def _left_out(items: Items) -> list[str]:
