@@ -43,6 +43,10 @@ def test_its_names_are_unknown_until_it_is_installed():
     assert 'task "parity"' in upsy("run", "parity", "--agent", "ideal", expect=2).stderr
 
 
+def test_a_file_named_without_its_ending_gets_a_hint():
+    assert "write mine.py:Mine" in upsy("run", "mine:Mine", "--agent", "ideal", expect=2).stderr
+
+
 def test_all_four_take_part_in_one_session_that_replays(installed):
     summary = upsy_json(
         *("run", "parity", "--agent", "subitiser:span=3", "--procedure", "warm-up:easy=7"),

@@ -70,6 +70,12 @@ class Registry(Struct, frozen=True):
         except UpsyError:
             raise
         except (Exception, SystemExit) as error:
+            module, _, name = place.partition(":")
+            if isinstance(error, ModuleNotFoundError) and error.name == module:
+                raise InputError(
+                    f"The {self.kind} {place} is in no installed module. Install its package, or "
+                    f"if it is in a file, write {module}.py:{name}."
+                ) from error
             raise InputError(
                 f"Loading the {self.kind} {place} raised {describe(error)}. Check that its package "
                 f"is installed, or choose from: {', '.join(self.names())}."
