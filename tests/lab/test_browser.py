@@ -12,9 +12,13 @@ import upsy_hw
 from tests.lab.broker import free_port
 from tests.lab.watching import logged, pulses, wait_for
 from tests.support import upsy, wait_until
+from upsy_hw.adapters.browser import adapter, link
+from upsy_hw.adapters.host_clock import host_now_ns
+from upsy_hw.adapters.interfaces import Page
 from upsy_hw.model.agent import Mind
 from upsy_hw.model.events import Fault, Note, Onset, Paid, Pressed
 from upsy_hw.model.record import ItemEnded
+from upsy_hw.model.time import to_ns
 from upsy_hw.records.folder import Record
 from upsy_hw.testing import AdapterConformance
 
@@ -166,6 +170,23 @@ def test_a_page_that_falls_silent_voids_the_item(start, page):
     page.locator("[data-button=left].lit").click()
     session.finish()
     assert statuses() == ["void", "answered"]
+
+
+def test_a_sleep_that_stops_the_pages_clock_too_voids_the_item(page, capfd, monkeypatch):
+    slept_s = []
+    for module in (adapter, link):
+        monkeypatch.setattr(module, "host_now_ns", lambda: host_now_ns() + to_ns(sum(slept_s)))
+    monkeypatch.setattr(Page, "own_process", False)
+    with ThreadPoolExecutor(1) as pool:
+        options = {"via": "browser:autostart=true", "items": 1, "time_limit_s": 60, "out": "s"}
+        session = pool.submit(upsy_hw.run, "number", **options)
+        page.goto(wait_until(lambda: re.search(r"http://\S+", capfd.readouterr().err))[0])
+        expect(page.locator("[data-button=left].lit")).to_be_visible()
+        frame = page.locator(".wall").get_attribute("data-frame")
+        slept_s.append(1500)
+        expect(page.locator(".wall")).not_to_have_attribute("data-frame", frame)
+        page.locator("[data-button=left].lit").click()
+    assert statuses() == ["void", "answered"] and session.result().end.time_ns > to_ns(1500)
 
 
 def test_a_screen_on_a_fixed_port_finds_the_next_session_by_itself(start, page):

@@ -12,6 +12,7 @@ import pytest
 from playwright.sync_api import expect
 from yarl import URL
 
+import upsy_hw
 from tests.lab.watching import levels, logged, pulses, wait_for
 from tests.support import require_tool, wait_until
 from upsy_hw.lab.live.notice import notices_folder
@@ -175,7 +176,9 @@ def test_a_frozen_session_is_ended_from_the_page(start, board, page, how):
     expect(button(page, "Start")).to_be_enabled()
     assert (levels("pins.csv", "lamp.left")[-1], pulses("pins.csv")) == (0, 0)
     assert board.poll() is dashboard.poll() is None
-    assert len(logged("s", SessionEnded)) == (how == "suspended")
+    (end,) = wait_for("s", SessionEnded)
+    assert end.ended == {"suspended": "stopped", "stuck": "fault"}[how]
+    assert list(upsy_hw.load("s").sessions["ended"]) == [end.ended]
 
 
 def test_a_start_that_hangs_can_be_cancelled(start, page):

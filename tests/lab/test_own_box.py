@@ -57,7 +57,7 @@ class TestRealDispensers:
             seat(subject="ada", port="a")
 
     def test_a_partner_and_a_battery_are_held_to_it(self):
-        with pytest.raises(InputError, match="reward limit"):
+        with pytest.raises(InputError, match="Add --partner-subject NAME"):
             seat(task="cooperation", via="direct", agent="ideal", partner_via="serial")
         with pytest.raises(InputError, match="reward limit"):
             plan_battery(["number"], {}, Path("out"), via="serial", port="a")

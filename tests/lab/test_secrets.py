@@ -190,7 +190,8 @@ tails = st.sampled_from(["", ",left=0,0,9,9", ":left=0,0,9,9,cover=0.5"])
 @given(password=passwords, tail=tails)
 def test_no_piece_of_any_password_is_shown(password, tail):
     assert MARK not in without_secrets(f"rtsp://lab:{password}@cam.example:554/main{tail}")
-    assert MARK not in without_secrets(f"lab:{password}@broker.example,station=a")
+    for start in ("", "//"):
+        assert MARK not in without_secrets(f"lab:{start}{password}@broker.example,station=a")
 
 
 @settings(max_examples=30)
@@ -217,6 +218,7 @@ def test_any_password_is_passed_on_whole_from_where_it_is_stored(password, tail)
         (f"http://cam/v.cgi?user=a@b.example&pwd={TOKEN}", "http://..."),
         (f"http://cam/v.cgi?pwd={TOKEN},left=0,0,9,9", "http://cam/v.cgi,left=0,0,9,9"),
         (f"rtsp://cam:554/user=admin&password={TOKEN}&channel=1", "rtsp://cam:554"),
+        (f"lab://{TOKEN}@broker/room,station=a", "lab://broker/room,station=a"),
         (f"rtsps://cam:7441/{TOKEN}8aGh2kLm", "rtsps://cam:7441"),
         (f"rtsp://{TOKEN}8aGh2kLm@[::1]/main", "rtsp://[::1]/main"),
         *((plain, plain) for plain in ("0", r"C:\films\a@b.avi", "rtsp://cam/main,left=0,0,9,9")),

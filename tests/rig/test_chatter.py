@@ -60,6 +60,49 @@ def test_chatter_earns_nothing_once_it_is_known_and_the_idle_limit_holds(task, p
     assert "unanswered" not in {outcome.status for outcome in record.outcomes}
 
 
+@pytest.mark.parametrize(("per_s", "noticed_by_s"), [(5, 40), (8, 13), (12, 7)])
+def test_slow_chatter_at_random_times_is_noticed_too(per_s, noticed_by_s):
+    add_subject("rex", {"limits": {"idle_minutes": 0.2, "minutes": 1}})
+    emulated, random, time_s = EmulatedRig(), Random(per_s), 1
+    while time_s < 60:
+        emulated.press("left", round(time_s * S), hold_ns=2 * MS)
+        time_s += 0.015 + random.expovariate(1 / (1 / per_s - 0.015))
+    record = emulated.session(LEFT_ONLY, subject="rex", gap_s=2)
+    assert "pressed nothing" in record.end.reason
+    assert emulated.edges("reward")[-1] < noticed_by_s * S
+
+
+@pytest.mark.parametrize(
+    ("per_s", "bout_s", "rest_s"),
+    [(3, 45, 0), (5, 16, 2.5), (8, 6, 2.5)],
+    ids=["steady", "pecks through each delay", "bouts of licks"],
+)
+def test_a_subject_may_go_on_pressing_a_dark_button(per_s, bout_s, rest_s):
+    emulated, random, presses = EmulatedRig(), Random(1), 0
+    for bout in range(int(45 // (bout_s + rest_s))):
+        for press in range(per_s * bout_s):
+            time_s = 1 + bout * (bout_s + rest_s) + (press + random.uniform(0, 0.6)) / per_s
+            emulated.press("left", round(time_s * S))
+            presses += 1
+    record = emulated.session(LEFT_ONLY, items=1, gap_s=47)
+    assert len(entries(record, Pressed)) == presses
+
+
+class LitRatio(Ratio, frozen=True):
+    async def play(self, stage, item):
+        await stage.show(buttons=["left"])
+        await Ratio.play(self, stage, item)
+
+
+@pytest.mark.parametrize("task", [Ratio(), LitRatio()], ids=["never lit", "lit once"])
+def test_a_subject_may_work_fast_and_without_rest_for_its_rewards(task):
+    emulated = EmulatedRig()
+    for press in range(200):
+        emulated.press("left", S + press * 125 * MS)
+    emulated.session(task, items=1, time_limit_s=27, gap_s=0)
+    assert len(emulated.edges("reward")) == 10
+
+
 def test_the_session_goes_on_once_the_switch_is_calm():
     emulated = EmulatedRig()
     chatter(emulated, "left", 0.5, 3)

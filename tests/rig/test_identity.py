@@ -201,5 +201,5 @@ class TestCommands:
         pellets = {"kind": "pellet", "drop_sensor": "chute"}
         wired = edited_rig("bench", dispenser=pellets, sensors={"chute": {"pin": "A2"}})
         board = emulate(wired, "--jam")
-        upsy("rig", "flush", wired, "--port", board.port)
+        assert upsy_json("rig", "flush", wired, "--port", board.port)["drops"] == 0
         assert {channel for _, channel, _ in board.pins()} == {"house", "reward"}

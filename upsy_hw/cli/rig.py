@@ -225,9 +225,13 @@ def flush(
     with workbench(loaded, open_port(loaded, port), pulse_ms) as bench:
         for _ in range(pulses):
             bench.pulse("reward")
+    sensor = loaded.dispenser.drop_sensor
+    drops = bench.presses.count(sensor) if sensor else None
     if as_json:
-        print_json({"pulses": pulses, "pulse_ms": pulse_ms})
+        print_json({"pulses": pulses, "pulse_ms": pulse_ms, "drops": drops})
     tell(f"Gave {pulses} × {pulse_ms:.0f} ms.")
+    if drops is not None:
+        tell(f"The drop sensor saw {drops or 'none, so the dispenser may be jammed or empty'}.")
 
 
 @rig_app.command()

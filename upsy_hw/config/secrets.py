@@ -29,6 +29,7 @@ _FOLDER = "secrets"
 _HIDDEN_ARGUMENTS = "UPSY_HIDDEN_ARGUMENTS"
 _REFERENCE = re.compile(r"#secret-([0-9a-f]{8})$")
 _SCHEME = r"(?:[A-Za-z][\w+]*://)?"
+_KNOWN_SCHEME = re.compile(r"(?i)((mqtt|rtsp|rtmp|http)s?://)?")
 _HOST = r"(?:[\w.-]+|\[[\w:.%]+\])(?::\d+)?"
 _NETWORK = re.compile(r"(?s).*://|(?![A-Za-z]:[\\/])[^/\\]*:.*@|.*\?.*=")
 _PLAIN_WORDS = re.compile(r"(?!.*[^\W_]{16})[\w./ @-]*")
@@ -80,7 +81,13 @@ class Address(Struct, frozen=True):
     def has_secret(self) -> bool:
         is_plain = self.scheme + _REFERENCE.sub("", self.location) == self.public
         has_password = self.password not in ("", PLACEHOLDER)
-        return has_password or not is_plain or not _PLAIN_WORDS.fullmatch(self.user)
+        return has_password or not is_plain or (bool(self.user) and not self.has_plain_user)
+
+    @property
+    def has_plain_user(self) -> bool:
+        """In `lab://x@host`, the scheme may be a user, and `//x` that user's password."""
+        is_plain = _KNOWN_SCHEME.fullmatch(self.scheme) and _PLAIN_WORDS.fullmatch(self.user)
+        return bool(self.user and is_plain)
 
     @property
     def url(self) -> str:
@@ -192,5 +199,5 @@ def hide_from_process_list() -> None:
 def _label(address: Address) -> str:
     """With the user's name, which tells a lab's logins apart."""
     public = address.public.removeprefix(address.scheme)
-    is_shown = address.user and public != "..." and _PLAIN_WORDS.fullmatch(address.user)
+    is_shown = address.has_plain_user and public != "..."
     return address.scheme + (f"{address.user}@" if is_shown else "") + public

@@ -1,4 +1,4 @@
-"""Telling a failing switch from a subject, by how fast it closes."""
+"""Telling a failing switch from a subject, by how fast and how long it goes on closing."""
 
 from collections.abc import Collection, Mapping, Sequence
 
@@ -12,31 +12,49 @@ BURST = 6
 """By how many presses a button may get ahead of its rate, as a bouncing lever or a flurry does."""
 PROGRAMS_BURST = 16
 """A program at an emulated switch may press at random times, which bunch as no animal's do."""
+OFF_SHARE, OFF_BURST = 0.2, 40
+"""A subject can keep up a high rate for its rewards, but only a failing switch does so at a button
+that the task has turned off. Such presses get this share of the rate, with room for a long bout."""
+REST_NS = to_ns(2)
+"""A pause this long, as to eat, ends a bout."""
 CALM_NS = to_ns(5)
 MAX_SPELL_NS = to_ns(60)
 MAX_SPELLS = 3
 """A spell's first presses cannot be told from real ones, so their number must be bounded."""
 
 
-class Switch:
-    """`lead` is a leaky bucket: each press adds 1, and it drains at the rate allowed."""
+class _RateLimit:
+    """A leaky bucket: each press adds 1 to the lead, which drains at the rate allowed."""
 
-    def __init__(self, max_presses_per_s: float, by_program: bool) -> None:
-        self.max_presses_per_s = max_presses_per_s
-        self._by_program = by_program
-        self._burst = PROGRAMS_BURST if by_program else BURST
-        self.lead = 0.0
-        self.pressed_ns = self.too_fast_ns = self.spell_began_ns = self.spells = 0
+    def __init__(self, per_s: float, burst: int) -> None:
+        self._per_s, self._burst = per_s, burst
+        self._lead = 0.0
+        self._pressed_ns = 0
 
-    def is_too_fast(self, time_ns: int, was_lit: bool) -> bool:
-        if was_lit and self._by_program:
-            return False  # A program answers each prompt as fast as it comes.
-        drained = to_s(max(time_ns - self.pressed_ns, 0)) * self.max_presses_per_s
-        lead = max(self.lead - drained, 0) + 1
-        self.lead, self.pressed_ns = min(lead, self._burst), time_ns
-        if lead > self._burst:
-            self.too_fast_ns = time_ns
+    def is_passed_by(self, time_ns: int) -> bool:
+        pause_ns = max(time_ns - self._pressed_ns, 0)
+        kept = 0 if pause_ns >= REST_NS else self._lead - to_s(pause_ns) * self._per_s
+        lead = max(kept, 0) + 1
+        self._lead, self._pressed_ns = min(lead, self._burst), time_ns
         return lead > self._burst
+
+
+class Switch:
+    def __init__(self, max_presses_per_s: float, by_program: bool) -> None:
+        self.too_fast_ns = self.spell_began_ns = self.spells = 0
+        self._by_program = by_program
+        self._limit = _RateLimit(max_presses_per_s, PROGRAMS_BURST if by_program else BURST)
+        self._limit_when_off = _RateLimit(max_presses_per_s * OFF_SHARE, OFF_BURST)
+
+    def is_too_fast(self, time_ns: int, *, answers: bool, is_off: bool) -> bool:
+        if self._by_program:  # It answers each prompt as fast as it comes, and never rests.
+            limits = [] if answers else [self._limit]
+        else:
+            limits = [self._limit, self._limit_when_off] if is_off else [self._limit]
+        passed = [limit.is_passed_by(time_ns) for limit in limits]
+        if any(passed):
+            self.too_fast_ns = time_ns
+        return any(passed)
 
 
 def switches_of(source: Source, rig: Rig | None, buttons: Collection[str]) -> dict[str, Switch]:
@@ -64,18 +82,21 @@ class ChatterWatch:
             for button, switch in own.items()
         }
         self._lit: dict[int, Collection[str]] = {}
+        self._answered: set[int] = set()
+        """The seats at which a lit button has been pressed since the latest frame."""
+        self._ever_lit: set[str] = set()
         self._chattering: dict[tuple[int, str], Switch] = {}
 
     def see(self, frame: Show) -> None:
         self._lit[frame.seat] = frame.lit
+        self._answered.discard(frame.seat)
+        self._ever_lit.update(frame.lit)
 
     def sets_aside(self, press: Pressed) -> bool:
         """Whether this is chatter, which is then logged as that."""
         time_ns, key = press.time_ns, (press.seat, press.button)
         switch = self._switches.get(key)
-        if was_lit := press.button in self._lit.get(press.seat, ()):
-            del self._lit[press.seat]
-        if switch is None or not (switch.is_too_fast(time_ns, was_lit) or key in self._chattering):
+        if switch is None or not (self._is_too_fast(press, switch) or key in self._chattering):
             return False
         self._control.log(Note(time_ns, "chatter", {"button": press.button}, press.seat))
         if key not in self._chattering:
@@ -97,13 +118,22 @@ class ChatterWatch:
                 text = f'The button "{button}" has stopped chattering.'
                 self._control.log(alert_cleared(time_ns, text, f"chatter:{button}", seat))
 
+    def _is_too_fast(self, press: Pressed, switch: Switch) -> bool:
+        if press.button in self._lit.get(press.seat, ()):
+            answers = press.seat not in self._answered
+            self._answered.add(press.seat)
+            return switch.is_too_fast(press.time_ns, answers=answers, is_off=False)
+        # A task may take the presses of a button that it never lights, as of a lever.
+        is_off = press.button in self._ever_lit or press.button not in self._needed
+        return switch.is_too_fast(press.time_ns, answers=False, is_off=is_off)
+
     def _begin_spell(self, press: Pressed, switch: Switch) -> None:
         self._chattering[press.seat, press.button] = switch
         switch.spell_began_ns = press.time_ns
         switch.spells += 1
         text = (
-            f'The button "{press.button}" is chattering: it closes more than '
-            f"{switch.max_presses_per_s:g} times a second. Its presses are ignored"
+            f'The button "{press.button}" is chattering: it closes faster or for longer than '
+            "its max_presses_per_s allows. Its presses are ignored"
         )
         if press.button in self._needed:
             self.blocks_task, self._control.cancel_reason = True, "A button was chattering."

@@ -16,6 +16,7 @@ from upsy_hw.lab.subjects.profile import (
     check_name,
     find_subject,
     load_subject,
+    subject_command,
     subject_names,
 )
 from upsy_hw.model.errors import InputError, unknown
@@ -53,8 +54,9 @@ def resolve(
     refuse_existing(folder)
     with blaming(task):
         seats = seat_subjects(options, task, seed, (subject, partner), default_rig)
-    for seat in () if options.no_limits else seats:
-        _require_reward_limit(seat)
+    if not options.no_limits:
+        for seat, flag in zip(seats, ("--subject", "--partner-subject"), strict=False):
+            _require_reward_limit(seat, flag)
 
     plan = Plan(
         task=task,
@@ -112,17 +114,18 @@ def _programme(options: Options, subject: Subject | None, leader: "Leader | None
     return Programme.as_asked(options, load_task(options.task, options.settings))
 
 
-def _require_reward_limit(seat: Seat) -> None:
+def _require_reward_limit(seat: Seat, flag: str) -> None:
     subject, name = seat.registered, seat.subject.name
     if not seat.has_real_dispenser or (subject and subject.limits.caps_reward):
         return
     if subject:
-        problem = f'{name} has none. Set one with: upsy subject set "{name}" --reward-per-day N'
+        command = subject_command("set", name)
+        problem = f"{name} has none. Set one with: {command} --reward-per-day N"
     elif seat.is_named:
         fix = "register it with `upsy subject add`"
         problem = f"{unknown('subject', name, subject_names(), fix)} Subjects are in {home()}."
     else:
-        problem = "No subject is named. Add --subject NAME."
+        problem = f"No subject is named. Add {flag} NAME."
     raise InputError(
         f"A real dispenser needs a subject with a reward limit. {problem}\n"
         "If no animal is in the box, add --no-limits."

@@ -9,6 +9,7 @@ from aiohttp.web import WebSocketResponse
 
 from upsy_hw.adapters.browser.link import Arrival, PageLink, Report
 from upsy_hw.adapters.browser.web import wall_of
+from upsy_hw.adapters.host_clock import host_now_ns
 from upsy_hw.adapters.interfaces import Page
 from upsy_hw.model.adapter import STEP_BUDGET_S, Source
 from upsy_hw.model.events import (
@@ -63,7 +64,7 @@ class Browser:
             try:
                 events += self._hear(self._link.arrivals.get(timeout=left_s))
             except Empty:
-                if time.perf_counter_ns() - self._heard_ns > SILENCE_NS:
+                if host_now_ns() - self._heard_ns > SILENCE_NS:
                     events += self._lose("The page stopped answering.")
         return events
 
@@ -94,6 +95,8 @@ class Browser:
             yield from self._welcome(page)
         if page is not self._page:
             return
+        if host_ns - self._heard_ns > SILENCE_NS:  # The page's clock may have stood still too.
+            yield from self._lose("The computer slept, or the page stopped answering.")
         self._heard_ns = host_ns
         if report.type == "closed":
             self._page = None

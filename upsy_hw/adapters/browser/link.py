@@ -1,7 +1,6 @@
 """The WebSocket to the subject's page, served from a thread of its own."""
 
 import asyncio
-import time
 from concurrent.futures import Future
 from contextlib import suppress
 from pathlib import Path
@@ -14,6 +13,7 @@ from aiohttp import WSMsgType, web
 
 from upsy_hw.adapters.browser.address import lasting_token, post_address, withdraw_address
 from upsy_hw.adapters.browser.web import MAX_MESSAGE_BYTES, STATIC, file_handler, new_token, serve
+from upsy_hw.adapters.host_clock import host_now_ns
 
 MAX_WAITING_REPORTS = 10_000
 Milliseconds = Annotated[float, msgspec.Meta(ge=0, le=1e12)]
@@ -93,4 +93,4 @@ class PageLink:
         return page
 
     def _arrive(self, page: web.WebSocketResponse, report: Report) -> None:
-        self.arrivals.put(Arrival(page, time.perf_counter_ns(), report))
+        self.arrivals.put(Arrival(page, host_now_ns(), report))

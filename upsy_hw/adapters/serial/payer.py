@@ -23,7 +23,7 @@ class Payer:
         self._senses_drops = bool(dispenser and dispenser.drop_sensor)
         self._counts_time = dispenser is None or dispenser.kind == "hopper"
         self._width_ns = pulser.pulse_ms * 1e6
-        self._reward_step = rig.reward_step
+        self._pulses_per_reward = rig.dispenser.pulses_per_reward
         self._waiting: deque[Reward] = deque()
         self._paying: Reward | None = None
         """Only while one of its trains is with the board, or is about to be."""
@@ -79,7 +79,7 @@ class Payer:
     @property
     def _pulses(self) -> int:
         assert self._paying
-        return max(1, round(abs(self._paying.amount) / self._reward_step))
+        return max(1, round(abs(self._paying.amount) * self._pulses_per_reward))
 
     def _refused(self, time_ns: int) -> Iterator[Event]:
         self._at_cap, text = True, f'"{self.output}" has reached its max_pulses_per_minute.'
@@ -113,5 +113,5 @@ class Payer:
         self._cancelled, self._cancel_reason = False, ""
         paid = Paid(time_ns, reward.id, fate, reason=reason)
         if pulses:
-            paid.given = copysign(pulses * self._reward_step, reward.amount)
+            paid.given = copysign(pulses / self._pulses_per_reward, reward.amount)
         return paid

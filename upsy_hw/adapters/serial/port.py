@@ -12,6 +12,7 @@ import serial
 from filelock import FileLock
 from platformdirs import user_cache_path
 
+from upsy_hw.adapters.host_clock import host_now_ns
 from upsy_hw.adapters.serial import usb
 from upsy_hw.adapters.serial.protocol import FAST_BAUD, SLOW_BAUD
 from upsy_hw.hardware.portnames import port_name
@@ -95,12 +96,7 @@ class SerialPort:
             raise OSError(f"its driver refuses {baud} baud") from error
 
     def now_ns(self) -> int:
-        """Goes on while the computer sleeps, as the board's clock does."""
-        if sys.platform == "linux":
-            return time.clock_gettime_ns(time.CLOCK_BOOTTIME)
-        if sys.platform == "darwin":
-            return time.clock_gettime_ns(time.CLOCK_MONOTONIC_RAW)
-        return time.perf_counter_ns()
+        return host_now_ns()
 
     def read(self, until_ns: int) -> bytes:
         if self._descriptor is None:

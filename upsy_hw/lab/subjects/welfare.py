@@ -6,7 +6,7 @@ from typing import assert_never
 
 from upsy_hw.lab.subjects.history import History
 from upsy_hw.lab.subjects.ledger import Ledger
-from upsy_hw.lab.subjects.profile import Subject
+from upsy_hw.lab.subjects.profile import Subject, subject_command
 from upsy_hw.lab.subjects.stopwatch import Stopwatch
 from upsy_hw.lab.subjects.weights import weight_problem
 from upsy_hw.model.errors import InputError
@@ -40,7 +40,7 @@ class Welfare(Supervisor):
             raise InputError(
                 f"The reward limits of {name} are in {limits.unit}, but this rig's dispenser "
                 f"counts {unit}. Use the subject's own --rig, or give the limits again in {unit} "
-                f"with: upsy subject set"
+                f"with: {subject_command('set', name)} --unit {unit}"
             )
         if problem := weight_problem(self.subject, history):
             raise InputError(f"No session can start. {problem}")

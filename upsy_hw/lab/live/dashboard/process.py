@@ -3,11 +3,16 @@
 import asyncio
 import time
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import closing, suppress
+from pathlib import Path
 
 import psutil
 
 from upsy_hw.lab.live.notice import Notice
+from upsy_hw.model.events import Paid, Reward
+from upsy_hw.model.record import SessionEnded
+from upsy_hw.records import journal
+from upsy_hw.records.folder import LOG, Record
 
 SESSION_GRACE_S = 8.0
 """A session breaks off its task 5 s after a signal, and then closes its record."""
@@ -30,6 +35,28 @@ async def end_session(notice: Notice) -> None:
     """A program that outlives its session, such as a notebook, is left to go on."""
     if process := process_of(notice):
         await end_process(process, lambda: process_of(notice) is not None)
+        if not await _persists(lambda: process_of(notice) is not None, ADAPTER_GRACE_S):
+            _close_record(Record(Path(notice.status.session)))
+
+
+def _close_record(record: Record) -> None:
+    """Give a killed session's rewards their fates, and its log the end that it could not write."""
+    log = record.folder / LOG
+    if record.end or not log.read_bytes().endswith(b"\n"):
+        return
+    time_ns, owed = 0, {}
+    for entry in record.entries():
+        time_ns = max(time_ns, getattr(entry, "time_ns", 0))
+        if isinstance(entry, Reward):
+            owed[entry.id] = entry
+        elif isinstance(entry, Paid):
+            owed.pop(entry.id, None)
+    with closing(journal.Writer(log)) as writer:
+        for reward in owed.values():
+            writer.append(Paid(time_ns, reward.id, "unknown", reward.seat))
+        reason = "Its program froze, and was killed from the dashboard."
+        writer.append(SessionEnded(time_ns, "fault", reason))
+        writer.sync()
 
 
 async def end_process(process: psutil.Process, is_at_work: Callable[[], bool]) -> None:
