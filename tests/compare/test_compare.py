@@ -278,6 +278,23 @@ def test_the_library_gives_what_the_command_does():
     assert 0 < shown.index("Median") < shown.index("Pooled w")
 
 
+def test_a_fixed_habit_gets_no_score_by_any_other_way():
+    rows = [
+        f"s{n},{'go' if k < 30 + n else 'stop'},{int(k < 30 + n)}\n"
+        for n in range(5)
+        for k in range(40)
+    ]
+    write("t.csv", "subject,difficulty,correct\n" + "".join(rows))
+    command("import t.csv --task table --chance 0.5 --out all/eager")
+    for n in range(5):
+        upsy_hw.run("number", "weber", subject=f"s{n}", seed=n, items=30, out=f"all/counting/{n}")
+    abilities = command("measure all")["abilities"]
+    assert not abilities["profiles"] and not abilities["correlations"]
+    assert "fixed habit" in refusal("power --pilot all/eager --difference 0.2")
+    with pytest.raises(upsy_hw.InputError, match="curves"):
+        upsy_hw.measure("all/eager", by="via").plot("subjects")
+
+
 def test_a_fixed_habit_gets_no_verdict():
     """One always responds, which is right on the commoner kind of trial."""
     for name, right in (("eager", (80, 0)), ("skilled", (60, 15))):

@@ -39,16 +39,19 @@ TESTS = [
     ("reaction", "fixed"),
     ("good-evil", "fixed"),
 ]
+INTERFACES = st.sampled_from([["direct"], ["direct"], ["zmq", "direct"]])
 
 
-def by_hand(folder):
-    """From the log alone, by the definition: the weighted mean over the scored items."""
+def by_hand(folder, interface):
+    """From the log alone, the weighted mean of one interface's scored items."""
     entries = map(json.loads, (folder / "log.jsonl").read_text().splitlines())
     items = [e for e in entries if e.get("status") in ("answered", "unanswered")]
-    scored = [(e.get("weight", 1), e["score"]) for e in items if e.get("scored", True)]
-    total = sum(weight for weight, _ in scored)
-    score = sum(weight * score for weight, score in scored) / total if total else None
-    return len(items), sum(e["score"] > 0 for e in items), score
+    scored = [e for e in items if e.get("scored", True)]
+    own = [(e.get("weight", 1), e["score"]) for e in scored if e.get("interface", 0) == interface]
+    total = sum(weight for weight, _ in own)
+    score = sum(weight * score for weight, score in own) / total if total else None
+    is_mixed = len({e.get("interface", 0) for e in scored}) > 1
+    return len(items), sum(e["score"] > 0 for e in items), score, is_mixed
 
 
 def value(estimate):
@@ -56,16 +59,22 @@ def value(estimate):
 
 
 @settings(max_examples=8, suppress_health_check=[HealthCheck.function_scoped_fixture])
-@given(st.sampled_from(TESTS), st.booleans(), st.integers(1, 60), st.integers(0, 999))
-@example(("number", "adaptive"), False, 60, 1)
-@example(("number", "fixed:corrections=2"), True, 30, 2)
-@example(("reaction", "fixed"), True, 6, 3)
-def test_every_way_gives_one_score(test, erratic, items, seed):
+@given(st.sampled_from(TESTS), st.booleans(), st.integers(1, 60), st.integers(0, 999), INTERFACES)
+@example(("number", "adaptive"), False, 60, 1, ["direct"])
+@example(("number", "fixed:corrections=2"), True, 30, 2, ["direct"])
+@example(("reaction", "fixed"), True, 6, 3, ["direct"])
+@example(("number", "adaptive"), True, 60, 4, ["direct", "zmq"])
+@example(("number", "fixed"), False, 4, 5, ["direct", "zmq"])
+def test_every_way_gives_one_score(test, erratic, items, seed, vias):
     (task, procedure), top = test, Path(mkdtemp(dir="."))
     agent = Erratic(seed) if erratic else "weber:w=0.4" if task == "number" else "random"
-    options = {"procedure": procedure, "items": items, "time_limit_s": 20}
+    options = {"procedure": procedure, "items": items, "time_limit_s": 20, "via": vias}
     result = upsy_hw.run(task, agent, seed=seed, group="a", out=top / "a", **options)
-    count, correct, score = by_hand(result.folder)
+    best = result.summary()["via"] or vias[0]
+    for n, each in enumerate(result.summary().get("interfaces", ())):
+        own = by_hand(result.folder, n)[2]
+        assert value(each["score"]) == (own and approx(own))
+    count, correct, score, is_mixed = by_hand(result.folder, vias.index(best))
     expected = count, correct, score and approx(score)
 
     for summary in (result.summary(), command("measure", result.folder)):
@@ -75,12 +84,14 @@ def test_every_way_gives_one_score(test, erratic, items, seed):
     tally = Tally()
     for outcome in result.outcomes:
         tally.add(outcome)
-    assert (tally.items, tally.correct, tally.score) == expected
+    # It takes intervals to say which interface is the best, so a tally has no score for several.
+    assert (tally.items, tally.correct) == (count, correct)
+    assert tally.score == (None if is_mixed else expected[2])
     if score is None:
         return
 
     command("export", result.folder, "--out", top / "items.csv")
-    table = pd.read_csv(top / "items.csv").dropna(subset="score").query("scored")
+    table = pd.read_csv(top / "items.csv").dropna(subset="score").query("scored and via == @best")
     assert (table.score * table.weight).sum() / table.weight.sum() == approx(score)
     frame = upsy_hw.measure(result).to_frame()
     assert frame[frame.estimate == "score"].value.item() == approx(score)

@@ -61,6 +61,22 @@ def test_a_file_imported_twice_counts_once_however_it_was_saved(again):
     assert measured("all")["items"] == again.count("\n") - 1
 
 
+@pytest.mark.parametrize(
+    "mended", [{"columns": {"latency": "rt"}}, {"columns": {"difficulty": "rt"}}, {"group": "rats"}]
+)
+def test_of_a_file_imported_again_to_mend_it_only_the_later_counts(mended):
+    text = "subject,difficulty,correct,rt\nAda,1,1,0.5\nAda,2,0,0.75\nBea,1,1,0.25\n"
+    table("all/a", text)
+    later = table("all/b", text, **mended)
+    assert upsy_hw.load("all").items.equals(later.items)
+
+
+def test_two_phases_of_one_file_are_no_copies_however_alike():
+    text = "subject,phase,difficulty,correct\n" + "Ada,early,1,1\nAda,late,1,1\n" * 4
+    table("all/a", text, where="phase=early"), table("all/b", text, where="phase=late")
+    assert measured("all")["items"] == 8
+
+
 def test_subjects_who_answered_alike_are_not_copies():
     table("all", "subject,difficulty,correct\n" + "a,1,1\nb,1,1\na,1,0\nb,1,0\n" * 15)
     assert measured("all")["subjects"] == 2
@@ -79,6 +95,34 @@ def test_numbered_animals_of_two_groups_are_two_unless_said_to_be_one():
     assert measured("all")["subjects"] == 4
     paired = command("measure all --paired")
     assert (paired["subjects"], "--paired" in said(paired)) == (2, False)
+
+
+@pytest.mark.parametrize(
+    ("names", "days", "paths", "subjects"),
+    [
+        ("12", "11", "all/x all/y", 4),
+        ("12", "11", "all/x all/y --paired", 2),
+        ("12", "11", "all", 2),
+        ("12", "12", "all/x all/y", 2),
+        (("4711", "4712"), "11", "all/x all/y", 2),
+        (("Ada", "Bea"), "11", "all/x all/y", 2),
+    ],
+)
+def test_folders_that_each_count_their_subjects_from_1_hold_different_ones(
+    names, days, paths, subjects
+):
+    for folder, day, right in zip("xy", days, "01", strict=True):
+        rows = "".join(f"{name},{day},1,{right}\n" for name in names)
+        table(f"all/{folder}", "subject,session,difficulty,correct\n" + rows)
+    assert command(f"measure {paths}")["subjects"] == subjects
+
+
+def test_numbered_subjects_of_two_tasks_have_their_abilities_related():
+    for folder, chance in (("x", 0.5), ("y", 0.25)):
+        rows = [f"{n},1,{int(k < n + 1 / chance)}\n" for n in range(1, 6) for k in range(10)]
+        file = write(f"{folder}.csv", "subject,difficulty,correct\n" + "".join(rows))
+        upsy_hw.import_table(file, task="table", chance=chance, out=folder)
+    assert measured("x", "y")["abilities"]["correlations"][0]["subjects"] == 5
 
 
 @pytest.mark.parametrize(("registered", "subjects"), [(True, 1), (False, 2)])
@@ -126,6 +170,19 @@ def test_unlike_conditions_are_kept_apart_with_the_reason(options, change, condi
     assert upsy_hw.load("runs").items.task_class.nunique() == 2
 
 
+def respell(folder, old, new):
+    log = folder / "log.jsonl"
+    log.write_text(log.read_text().replace(old, new))
+
+
+def test_a_log_that_was_spaced_anew_has_the_same_items():
+    for seed in range(6):
+        run(f"runs/{seed}", seed=seed, subject=f"s{seed}", group="ab"[seed % 2], items=60)
+    before = command("compare runs"), command("irt runs --model 1pl")
+    respell(Path("runs/0"), '":', '": ')
+    assert (command("compare runs"), command("irt runs --model 1pl")) == before
+
+
 DAMAGE = {
     "empty": lambda folder: (folder / "manifest.json").write_text(""),
     "zeros": lambda folder: (folder / "manifest.json").write_bytes(bytes(500)),
@@ -135,6 +192,8 @@ DAMAGE = {
     "nobody": lambda folder: edit(folder, lambda m: m.update(subjects=[])),
     "no-manifest": lambda folder: (folder / "manifest.json").unlink(),
     "no-log": lambda folder: (folder / "log.jsonl").unlink(),
+    "bad-parameters": lambda folder: respell(folder, '"parameters":{', '"parameters":7,"was":{'),
+    "bad-frame": lambda folder: respell(folder, '"lit":[', '"lit":'),
     "bad-log": lambda folder: (folder / "log.jsonl").write_text("{oops}\n" * 2),
 }
 
@@ -197,3 +256,13 @@ def test_each_answer_of_an_item_has_its_own_latency(source):
     found = measured(folder)["latency"]["all"]
     assert found["items"] == len(latencies_s) > data.items.latency_s.count()
     assert found["p25_s"] == approx(latencies_s.quantile(0.25))
+    assert measured(folder)["latency"].keys() & {"right", "wrong"}
+
+
+def test_a_few_subjects_of_unlike_speeds_have_a_median_latency():
+    rows = [f"s{n},1,1,{(n + 1) / 4 + k / 100}\n" for n in range(5) for k in range(20)]
+    data = table("all", "subject,difficulty,correct,latency\n" + "".join(rows))
+    found, latencies_s = measured(data)["estimates"]["median_latency_s"], data.items.latency_s
+    assert [found[key] for key in ("low", "value", "high")] == approx(
+        list(latencies_s.quantile([0, 0.5, 1]))
+    )

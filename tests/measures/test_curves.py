@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import statsmodels.api as sm
 from msgspec import structs
-from scipy import stats
+from scipy import optimize, stats
 from scipy.special import expit
 
 import upsy_hw
@@ -50,6 +50,29 @@ def test_w_is_the_slope_of_a_probit_regression():
     smaller, larger = items.magnitudes.T
     probit = sm.Probit(items.score > 0, (larger - smaller) / np.hypot(smaller, larger)).fit(disp=0)
     assert estimates(session)["weber"]["value"] == pytest.approx(1 / probit.params[0], rel=1e-4)
+
+
+def test_amounts_that_never_repeat_give_the_w_of_a_probit_regression():
+    random = np.random.default_rng(1)
+    a, b = random.uniform(1, 9, (2, 6000))
+    contrast = np.abs(a - b) / np.hypot(a, b)
+    right = random.normal(contrast, 0.3) > 0
+    outcomes = [
+        ItemEnded(0, n, "answered", 2.0 * right[n] - 1, 0.5, {"a": a[n], "b": b[n]})
+        for n in range(len(a))
+    ]
+    session = session_of([], [], traits=Traits(magnitudes=("a", "b"))).altered(outcomes=outcomes)
+    probit = sm.Probit(right, contrast).fit(disp=0)
+    assert estimates(session)["weber"]["value"] == pytest.approx(1 / probit.params[0], rel=1e-3)
+    assert len(Items.of([session]).contrast_levels()[0]) < len(a) / 2
+
+
+def test_the_log_linear_fit_is_that_of_least_squares():
+    h = np.linspace(0, 1, 9)
+    scores = 0.8 * np.exp(-3 * h) + np.random.default_rng(2).normal(0, 0.05, len(h))
+    found = summarise([session_of(h, scores)])["fits"]["log-linear"]
+    expected, _ = optimize.curve_fit(lambda h, start, rate: start * np.exp(rate * h), h, scores)
+    assert [found["start"], found["rate"]] == pytest.approx(expected, rel=1e-4)
 
 
 def test_lapses_are_told_from_imprecision():

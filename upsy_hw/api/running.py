@@ -16,7 +16,14 @@ from upsy_hw.session.run import run_session
 
 
 class Result(Record):
-    """A finished session. Its record is in `folder`."""
+    """A finished session, as `run` gives it. `load`, `measure`, `compare` and `report` take it.
+
+    Attributes:
+        folder: Where its record is.
+        manifest: What was asked for: the task, the subjects, the interfaces and the seed.
+        outcomes: Each item's status, score, difficulty and latency, in order.
+        end: What ended it, as `end.ended`, and any fault's `end.reason`.
+    """
 
     def summary(self) -> dict[str, Any]:
         """What `upsy run --json` prints."""
@@ -27,9 +34,26 @@ class Result(Record):
 
 
 def run(task: str | TaskClass[Any], agent: str | Agent | None = None, **options: Any) -> Result:
-    """Run one session. The options are those of `upsy run`, as docs/commands.md names them.
+    """Run one session to its end, as `upsy run` does.
 
-    Bad input raises InputError. A fault is logged, and ends the session as `fault`.
+    A fault at the rig does not raise: it is logged, and the session's `ended` is "fault".
+
+    Args:
+        task: A name that `upsy tasks` lists, "file.py:Class", or an instance of a task class.
+        agent: A program such as "weber:w=0.3", or an object with `act`. None for a living subject.
+        options: Those of `upsy run`, which docs/commands.md lists. The usual ones are `settings`
+            (the task's, as a dict), `via`, `rig`, `port`, `subject`, `group`, `seed`, `out`,
+            `items`, `minutes`, `time_limit_s`, `gap_s`, `procedure` and `yoke`.
+
+    Returns:
+        The session, whose `summary()` has its counts and estimates.
+
+    Raises:
+        InputError: An argument is not valid, `out` exists, or the task does not fit the rig.
+
+    Example:
+        session = upsy_hw.run("number", "weber:w=0.3", items=200, seed=1, out="runs/first")
+        session.summary()["estimates"]["weber"]["value"]
     """
     parts = split_request(make_options(task=task, agent=agent, **options))
     if len(parts) > 1:

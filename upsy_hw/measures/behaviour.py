@@ -31,9 +31,8 @@ def latency_distribution(items: Items) -> dict[str, Any] | None:
     seconds, rows = items.answers
     if not len(seconds):
         return None
-    parts = {"all": seconds}
-    if not items.task.timed:
-        parts |= {"right": seconds[items.correct[rows]], "wrong": seconds[items.wrong[rows]]}
+    right, wrong = seconds[items.correct[rows]], seconds[items.wrong[rows]]
+    parts = {"all": seconds, "right": right, "wrong": wrong}
     return {name: _spread(part) for name, part in parts.items() if len(part)}
 
 

@@ -18,6 +18,7 @@ from upsy_hw.measures.estimate import (
 ALPHA = 0.05
 MIN_POPULATION = 5
 MIN_AVERAGES = 5
+MIN_FOR_MEDIAN = 6
 
 # The stakes of the gamblers whose wealth is averaged, as shares of all that they could bet.
 # Small stakes win in long sessions; the prior favours those of tens to thousands of items.
@@ -139,13 +140,16 @@ def z_quantile(alpha: float = ALPHA) -> float:
 
 def median(values: Floats, subject: Indices) -> Estimate:
     """With the interval between order statistics, which assumes nothing of the distribution."""
+    if len(values) < MIN_FOR_MEDIAN:
+        raise UnsupportedError(f"it takes at least {MIN_FOR_MEDIAN} answers")
     ordered = np.sort(values)
     middle = ordered[(len(values) - 1) // 2 : len(values) // 2 + 1].mean()
     count = int(len(values) / pooled(Design(), np.sign(values - middle), subject).inflation)
     near = np.arange(max(0, int(count / 2 - 1.5 * count**0.5)), count // 2 + 1)
     outside = near[bdtr(near, count, 0.5) <= ALPHA / 2]
     if not len(outside):
-        raise UnsupportedError("it takes at least 6 answers")
+        method = "median, with the range of all answers, as the subjects are few and far apart"
+        return estimate(middle, (ordered[0], ordered[-1]), method)
     rank = outside[-1] * len(values) // count
     interval = ordered[rank], ordered[-1 - rank]
     return estimate(middle, interval, "median, interval from order statistics")

@@ -3,10 +3,11 @@
 from collections import Counter
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
+from pathlib import Path
 
 from upsy_hw.model.record import UNNAMED, SubjectInfo
 from upsy_hw.records.names import name_key
-from upsy_hw.records.pooling import split
+from upsy_hw.records.pooling import by_class, split
 from upsy_hw.records.session import Session
 
 MAX_NAMED = 10
@@ -14,21 +15,26 @@ MAX_NAMED = 10
 
 
 def identify(
-    sessions: Sequence[Session], *, paired: bool = False
+    sessions: Sequence[Session], paths: Sequence[Path] = (), *, paired: bool = False
 ) -> tuple[list[Session], list[str]]:
     """The sessions with their subjects settled, and notes on the names that needed settling.
 
     One name is one subject, unless it is in several groups and not known to be one individual's.
+    `paths` are those that the sessions were loaded from, which can stand for groups.
     """
     settled, merged, parted, spread = {}, [], [], []
+    numbered = _numbered_apart(sessions, paths)
     for key, namesakes in split(sessions, lambda session: name_key(_written(session))).items():
         name = Counter(map(_written, namesakes)).most_common(1)[0][0]
         is_one = paired or _is_one_individual(namesakes)
-        groups = {None: namesakes} if is_one else split(namesakes, _group_key)
+        groups = split(namesakes, lambda each: name_key(numbered.get(each, each.group or "")))
+        if is_one:
+            groups = {"": namesakes}
         if len(groups) > 1:
             parted.append(name)
         for group, own in groups.items():
-            subject = f"{name} ({own[0].group or 'no group'})" if len(groups) > 1 else name
+            label = numbered.get(own[0]) or own[0].group or "no group"
+            subject = f"{name} ({label})" if len(groups) > 1 else name
             if len(spellings := set(map(_written, own))) > 1:
                 merged.append(" and ".join(sorted(spellings)))
             if not is_one and len(set(map(_table_of, own))) > 1:
@@ -39,9 +45,9 @@ def identify(
     notes = [f"Taken as one subject each: {some(merged)}."] if merged else []
     if parted:
         notes.append(
-            "A name in several groups is taken as a different subject in each, since nothing "
-            f'says that it is one individual ({len(parted)} in all, such as "{parted[0]}"). '
-            "If each is, give --paired."
+            f"A name in several {'folders' if numbered else 'groups'} is taken as a different "
+            f"subject in each, since nothing says that it is one individual ({len(parted)} in "
+            f'all, such as "{parted[0]}"). If each is, give --paired.'
         )
     if spread:
         notes.append(
@@ -49,6 +55,38 @@ def identify(
             f'as "{spread[0]}"). If they are not, import each table with a --group of its own.'
         )
     return [settled[session] for session in sessions], notes
+
+
+def _numbered_apart(sessions: Sequence[Session], paths: Sequence[Path]) -> dict[Session, str]:
+    """The path of each numbered subject's session, where several paths count subjects from 1.
+
+    Such paths stand for the groups that their tables do not name, as they do in a comparison.
+    They hold the same subjects if they are of one file or of unlike tasks, or if their sessions
+    go on from each other. So do tables under one path: to split a subject overstates the evidence.
+    """
+    bare = [s for s in sessions if s.is_imported and not s.group and _written(s).isdecimal()]
+    if not bare or len(paths) < 2:
+        return {}
+    tops = {path.resolve(): str(path) for path in paths}
+
+    def path_of(session: Session) -> str:
+        folder = session.folder.resolve()
+        return next((tops[top] for top in (folder, *folder.parents) if top in tops), "")
+
+    counting = {
+        path: own
+        for path, own in split(bare, path_of).items()
+        if {"1", "2"} <= {_written(session).lstrip("0") for session in own}
+    }
+
+    def recurs(key: str) -> bool:
+        """Whether the imports under two of the paths have a value in common."""
+        each = [{s.manifest.origin["import"].get(key) for s in own} for own in counting.values()]
+        return len(set().union(*each)) < sum(map(len, each))
+
+    numbered = {session: path for path, own in counting.items() for session in own}
+    is_apart = recurs("session") and not recurs("sha256") and len(by_class(list(numbered))) == 1
+    return numbered if is_apart else {}
 
 
 def _is_one_individual(namesakes: Sequence[Session]) -> bool:
@@ -69,10 +107,6 @@ def _is_named_program(subject: SubjectInfo) -> bool:
 
 def _written(session: Session) -> str:
     return session.manifest.subjects[0].name
-
-
-def _group_key(session: Session) -> str | None:
-    return name_key(session.group) if session.group else None
 
 
 def _table_of(session: Session) -> Hashable:

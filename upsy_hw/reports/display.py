@@ -7,7 +7,6 @@ from io import StringIO
 from typing import NamedTuple
 
 WIDTH = 120
-_CELL_STYLE = "text-align:left;padding:.2em .6em"
 
 
 class Table(NamedTuple):
@@ -67,18 +66,26 @@ def as_html(blocks: Iterable[Block]) -> str:
         if block
     ]
     # The classes keep a notebook from reading a name with a dollar sign as mathematics.
-    return "\n".join(['<div class="tex2jax_ignore mathjax_ignore">', *parts, "</div>"])
+    opening = '<div class="tex2jax_ignore mathjax_ignore" style="overflow-x:auto">'
+    return "\n".join([opening, *parts, "</div>"])
 
 
 def _table_as_html(table: Table) -> str:
     def row(tag: str, cells: Sequence[object]) -> str:
-        each = (f'<{tag} style="{_CELL_STYLE}">{escape(_cell(c))}</{tag}>' for c in cells)
+        texts = map(_cell, cells)
+        each = (f'<{tag} style="{_style(text)}">{escape(text)}</{tag}>' for text in texts)
         return f"<tr>{''.join(each)}</tr>"
 
     caption = f"<caption>{escape(table.title)}</caption>" if table.title else ""
     body = "".join(row("td", cells) for cells in table.rows)
     head = f"{caption}<thead>{row('th', table.header)}</thead>"
     return f'<table style="margin-bottom:1em">{head}<tbody>{body}</tbody></table>'
+
+
+def _style(text: str) -> str:
+    """An estimate is not broken within its interval, though it may be before it."""
+    unbroken = ";white-space:pre" if text.endswith("]") else ""
+    return f"text-align:left;padding:.2em .6em{unbroken}"
 
 
 def _cell(value: object) -> str:

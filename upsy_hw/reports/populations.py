@@ -16,11 +16,13 @@ MAX_PROFILES = 12
 
 
 def subjects(series: Sequence[Series]) -> Plot | None:
-    if all(len(one.items.names) < 2 for one in series):
+    if not any(len(one.items.names) > 1 and one.summary["estimates"]["score"] for one in series):
         return None
     axes = drawing.new_axes(1.0 + 0.45 * len(series))
     drawing.forest(axes, {one.label: one.summary["estimates"]["score"] for one in series})
     for row, one in enumerate(series):
+        if one.summary["estimates"]["score"] is None:
+            continue
         scores = subject_scores(one.items)
         scores = scores[:: 1 + len(scores) // MAX_DOTS]
         spread = 0.12 + 0.26 * drawing.scatter(len(scores))

@@ -61,6 +61,8 @@ def principal_components(table: Floats, names: list[str]) -> list[dict[str, Any]
     """Of the correlations among columns, over the subjects (rows) that have them all."""
     whole = table[~np.isnan(table).any(axis=1)]
     subjects, count = whole.shape
+    if count < 2:
+        raise UnsupportedError("it takes 2 task classes that have a score")
     if subjects <= max(count, 3):
         raise UnsupportedError(f"it takes {max(count, 3) + 1} subjects seen in every task class")
     if (flat := np.ptp(whole, axis=0) < 1e-12).any():

@@ -8,6 +8,7 @@ from msgspec import Meta, Struct
 from scipy.special import betaincinv, ndtr
 
 from upsy_hw.measures.ability.score import subject_scores
+from upsy_hw.measures.behaviour import why_not_skill
 from upsy_hw.measures.compare.inference import Mean
 from upsy_hw.measures.estimate import Floats
 from upsy_hw.measures.intervals import ALPHA
@@ -42,6 +43,8 @@ def from_pilot(sessions: Sequence[Session]) -> dict[str, float]:
     if len(classes := by_class(sessions)) > 1:
         raise InputError(f"A pilot is of one task class, and this has {'; '.join(classes)}.")
     items = Items.of(sessions)
+    if habit := why_not_skill(items):
+        raise InputError(f"The pilot has no score: {habit}, and give --score and --sd.")
     wrong, right = items.bounds
     decided = np.isclose(items.score, wrong) | np.isclose(items.score, right)
     if right != 1 or not (decided | (items.score == 0)).all():

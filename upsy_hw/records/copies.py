@@ -1,0 +1,78 @@
+"""Which sessions are the same one: a folder that was copied, or a table imported again."""
+
+from collections.abc import Hashable, Sequence
+from hashlib import blake2b
+from typing import Any
+
+import numpy as np
+from msgspec import structs
+from numpy.typing import NDArray
+
+from upsy_hw.model.record import encoder
+from upsy_hw.records.names import name_key
+from upsy_hw.records.session import STATUSES, Session
+
+MIN_TELLING_ITEMS = 10
+"""So many distinct latencies, or right and also wrong answers, never recur by chance."""
+
+
+def originals_of_copies(sessions: Sequence[Session]) -> dict[Session, Session]:
+    """For each session that is to be left out, the one that stands for it."""
+    runs = [session for session in sessions if not session.is_imported]
+    return _of_runs(runs) | _of_imports([session for session in sessions if session.is_imported])
+
+
+def _of_runs(sessions: Sequence[Session]) -> dict[Session, Session]:
+    """A copy made while its session ran is the shorter, so the longest is the original."""
+    seen: dict[bytes, Session] = {}
+    originals = {}
+    for session in sorted(sessions, key=lambda each: (-len(each), each.end is None)):
+        task = structs.replace(session.manifest.task, source="")  # Its hash stands for it.
+        mark = blake2b(encoder.encode(structs.replace(session.manifest, task=task))).digest()
+        if (first := seen.setdefault(mark, session)) is not session and _begins(first, session):
+            originals[session] = first
+    return originals
+
+
+def _begins(longer: Session, shorter: Session) -> bool:
+    """Whether the one's items are the first of the other's."""
+    return all(
+        np.array_equal(values, longer.columns[name][: len(shorter)], equal_nan=True)
+        for name, values in shorter.columns.items()
+    )
+
+
+def _of_imports(sessions: Sequence[Session]) -> dict[Session, Session]:
+    """A table is imported again to mend something, so the latest is kept, or one with a group."""
+    seen: dict[tuple[str, Hashable], Session] = {}
+    originals = {}
+    for session in sorted(sessions, key=lambda s: (bool(s.group), s.started), reverse=True):
+        group, marks = name_key(session.group or ""), _marks_of_import(session)
+        if known := [seen[group, mark] for mark in marks if (group, mark) in seen]:
+            originals[session] = known[0]
+        else:
+            seen |= {(within, mark): session for within in (group, "") for mark in marks}
+    return originals
+
+
+def _marks_of_import(session: Session) -> list[Hashable]:
+    """The same answers from one file; or, once it is saved again or added to, a telling series."""
+    source, name = session.manifest.origin["import"], name_key(session.name)
+    answered = session.columns["status"] == STATUSES.index("answered")
+    scores, difficulties, latencies_s = (
+        session.columns[column][answered] for column in ("score", "difficulty", "latency_s")
+    )
+    alike = session.manifest.task.name, source.get("session"), _digest(scores)
+    where = frozenset(source.get("request", {}).get("where", ()))
+    marks: list[Hashable] = [
+        (*alike, source.get("sha256"), source.get("line")),
+        (*alike, source.get("sha256"), name, where),
+    ]
+    right = int(np.count_nonzero(scores > 0))
+    if max(len(np.unique(latencies_s)), min(right, len(scores) - right)) >= MIN_TELLING_ITEMS:
+        marks.append((*alike, name, _digest(difficulties), _digest(latencies_s)))
+    return marks
+
+
+def _digest(values: NDArray[Any]) -> bytes:
+    return blake2b(values.tobytes()).digest()
