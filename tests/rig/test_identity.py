@@ -1,6 +1,7 @@
 """A board knows its box and its outputs' off levels, and no other rig file moves them."""
 
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from random import Random
 
@@ -11,6 +12,7 @@ from tests.support import ROOT, upsy, upsy_json
 from upsy_hw.adapters.emulator.box import Box
 from upsy_hw.adapters.emulator.chip import SERIAL
 from upsy_hw.adapters.emulator.lockstep import LockStepPort
+from upsy_hw.adapters.emulator.server import Server
 from upsy_hw.adapters.serial.adapter import SerialAdapter
 from upsy_hw.adapters.serial.memory import BoxMemory
 from upsy_hw.adapters.serial.visit import Visit
@@ -119,7 +121,7 @@ def test_a_board_built_as_a_shipped_rig_becomes_that_of_the_first_box_with_no_bo
 def test_a_blank_or_foreign_eeprom_runs_no_session_until_someone_has_watched_the_box(eeprom):
     board, wired = Board(rig(), eeprom), rig(dispenser={"max_pulses_per_minute": 3})
     board.refuses(wired, "has not been told.*upsy rig rewire")
-    with workbench(wired, board.port) as bench:
+    with workbench(wired, board.port, may_pair=True) as bench:
         bench.pulse("reward")
     board.chip.reset(power=True)
     with workbench(wired, board.port) as bench:
@@ -172,6 +174,21 @@ class TestCommands:
         assert not board.pins() and not Path("runs").exists()
         upsy("rig", "rewire", "bench", *at, input="yes\n")
         upsy(*RUN, *at)
+
+    def test_a_blank_board_does_not_learn_the_wiring_of_a_rig_that_was_left_out(self):
+        path = edited_rig("bench", dispenser=ACTIVE_LOW)
+        board = Board(load_rig(path).rig, b"\xff" * 1024)
+        server = Server(board.port.box)
+        with ThreadPoolExecutor(1) as pool:
+            pool.submit(server.serve)
+            try:
+                flush = "rig", "flush", "--port", server.url, "--pulses", 1
+                upsy(*flush, expect=2)
+                assert not board.pins
+                upsy(*flush, path)
+            finally:
+                server.stopping = True
+        assert [level for _, channel, level in board.pins if channel == "reward"] == [1, 0]
 
     def test_a_box_through_a_copy_and_a_new_name(self, emulate):
         at = "--port", emulate().port

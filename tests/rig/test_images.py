@@ -97,7 +97,7 @@ def test_flash_loads_a_blank_board_through_its_bootloader(rig_name):
     port.bootloader_ns = 2500 * MS
     with pytest.raises(InputError, match="has not been told which box"):
         SerialAdapter(rig, port)
-    with workbench(rig, port):
+    with workbench(rig, port, may_pair=True):
         pass
     assert SerialAdapter(rig, port).source.details["firmware"]["protocol"] == 2
 

@@ -7,7 +7,7 @@ import typer
 from typer import Option
 
 from upsy_hw.cli.console import JsonFlag, print_json, print_table, tell
-from upsy_hw.cli.rig import PortOption, RigName, RigOption, agrees, finite, rig_app
+from upsy_hw.cli.rig import PortOption, RigName, RigOption, agrees, chosen_rig, finite, rig_app
 
 if TYPE_CHECKING:
     from upsy_hw.hardware.calibration import Recalibration
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 def calibrate(
     name: RigName = None,
-    rig: RigOption = "bench",
+    rig: RigOption = None,
     port: PortOption = None,
     pulse_ms: Annotated[
         list[float] | None,
@@ -36,11 +36,10 @@ def calibrate(
     """Weigh a valve's pulses, and write their volumes and the date into its rig file."""
     from upsy_hw.config.files import save_text
     from upsy_hw.hardware.calibration import calibration_from, recalibrate, refuse_uncalibratable
-    from upsy_hw.hardware.rigfile import load_rig
     from upsy_hw.lab.subjects.usual_box import subjects_in
     from upsy_hw.model.errors import InputError
 
-    file, widths = load_rig(name or rig), pulse_ms or [15, 30, 60]
+    file, widths = chosen_rig(name, rig), pulse_ms or [15, 30, 60]
     refuse_uncalibratable(file)
     if len(set(widths)) < len(widths) or not all(map(math.isfinite, widths)):
         raise InputError("Give each --pulse-ms once, as a number.")

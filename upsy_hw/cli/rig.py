@@ -2,21 +2,32 @@
 
 import math
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 from typer import Argument, Option
 
 from upsy_hw.cli.console import JsonFlag, print_json, print_table, tell
 
+if TYPE_CHECKING:
+    from upsy_hw.hardware.rigfile import RigFile
+
 rig_app = typer.Typer(no_args_is_help=True, help="Make, check, flash, test and emulate rigs.")
 
 RIG_HELP = "A rig's name or file."
 RigName = Annotated[str | None, Argument(metavar="[RIG]", help=RIG_HELP, show_default="bench")]
-RigOption = Annotated[str, Option("--rig", help="The same, as an option.", show_default=False)]
+RigOption = Annotated[
+    str | None, Option("--rig", help="The same, as an option.", show_default=False)
+]
 PortOption = Annotated[
     str | None, Option(help="A device or pyserial URL, unless the rig is one box's own.")
 ]
+
+
+def chosen_rig(argument: str | None, option: str | None) -> "RigFile":
+    from upsy_hw.hardware.rigfile import DEFAULT_RIG, load_rig
+
+    return load_rig(argument or option or DEFAULT_RIG)
 
 
 def finite(value: float | None) -> float | None:
@@ -115,13 +126,13 @@ def agrees(question: str) -> bool:
 
 
 @rig_app.command()
-def check(name: RigName = None, rig: RigOption = "bench", as_json: JsonFlag = False) -> None:
+def check(name: RigName = None, rig: RigOption = None, as_json: JsonFlag = False) -> None:
     """Check a rig file and print its wiring."""
     from upsy_hw.config.settings import read_text
-    from upsy_hw.hardware.rigfile import find_rig, parse_rig
+    from upsy_hw.hardware.rigfile import DEFAULT_RIG, find_rig, parse_rig
     from upsy_hw.hardware.wiring import wiring_problems, wiring_table
 
-    path = find_rig(name or rig)
+    path = find_rig(name or rig or DEFAULT_RIG)
     parsed = parse_rig(read_text(path), str(path))
     problems, table = wiring_problems(parsed), wiring_table(parsed)
     if as_json:
@@ -142,7 +153,7 @@ def check(name: RigName = None, rig: RigOption = "bench", as_json: JsonFlag = Fa
 @rig_app.command()
 def flash(
     name: RigName = None,
-    rig: RigOption = "bench",
+    rig: RigOption = None,
     port: PortOption = None,
     baud: Annotated[int, Option(min=300, help="The bootloader's.")] = 115_200,
     as_json: JsonFlag = False,
@@ -151,10 +162,9 @@ def flash(
     from upsy_hw.adapters.serial import flash as flasher
     from upsy_hw.adapters.serial.finding import open_port
     from upsy_hw.adapters.serial.pairing import meet_flashed_box
-    from upsy_hw.hardware.rigfile import load_rig
     from upsy_hw.hardware.wiring import board_type
 
-    file = load_rig(name or rig)
+    file = chosen_rig(name, rig)
     board = board_type(file.rig)
     # A wrong or busy port is found at once, where avrdude would try for a long time.
     opened = open_port(file.rig, port)
@@ -172,7 +182,7 @@ def flash(
 @rig_app.command()
 def test(
     name: RigName = None,
-    rig: RigOption = "bench",
+    rig: RigOption = None,
     port: PortOption = None,
     dwell: Annotated[float, Option(min=0, callback=finite, help="Seconds a light.")] = 0.2,
     wait: Annotated[float, Option(min=0, callback=finite, help="Seconds for a press.")] = 10,
@@ -182,10 +192,9 @@ def test(
     from upsy_hw.adapters.serial.checkup import check_up
     from upsy_hw.adapters.serial.finding import open_port
     from upsy_hw.adapters.serial.workbench import workbench
-    from upsy_hw.hardware.rigfile import load_rig
 
-    loaded = load_rig(name or rig).rig
-    with workbench(loaded, open_port(loaded, port)) as bench:
+    loaded = chosen_rig(name, rig).rig
+    with workbench(loaded, open_port(loaded, port), may_pair=bool(name or rig)) as bench:
         checks = list(check_up(bench, dwell, wait, tell))
     passed = all(check.result != "failed" for check in checks)
     if as_json:
@@ -200,7 +209,7 @@ def test(
 @rig_app.command()
 def flush(
     name: RigName = None,
-    rig: RigOption = "bench",
+    rig: RigOption = None,
     port: PortOption = None,
     seconds: Annotated[
         float, Option(min=0.001, max=600, callback=finite, help="How long a valve is open.")
@@ -213,16 +222,15 @@ def flush(
     """Fill or rinse a valve's tube, or prime another dispenser."""
     from upsy_hw.adapters.serial.finding import open_port
     from upsy_hw.adapters.serial.workbench import workbench
-    from upsy_hw.hardware.rigfile import load_rig
     from upsy_hw.hardware.wiring import MAX_VALVE_MS
 
-    loaded = load_rig(name or rig).rig
+    loaded = chosen_rig(name, rig).rig
     pulse_ms = loaded.dispenser.pulse_ms
     if pulses is None and loaded.dispenser.kind == "valve":
         pulses = math.ceil(seconds * 1000 / MAX_VALVE_MS)
         pulse_ms = seconds * 1000 / pulses
     pulses = pulses or 1
-    with workbench(loaded, open_port(loaded, port), pulse_ms) as bench:
+    with workbench(loaded, open_port(loaded, port), pulse_ms, may_pair=bool(name or rig)) as bench:
         for _ in range(pulses):
             bench.pulse("reward")
     sensor = loaded.dispenser.drop_sensor
@@ -237,7 +245,7 @@ def flush(
 @rig_app.command()
 def emulate(
     name: RigName = None,
-    rig: RigOption = "bench",
+    rig: RigOption = None,
     agent: Annotated[str | None, Option(help="Sees the lights and closes the contacts.")] = None,
     task: Annotated[str, Option(help="The task that an ideal agent is ideal for.")] = "number",
     settings: Annotated[list[str] | None, Option("--set", help="The task's KEY=VALUE.")] = None,
@@ -258,10 +266,9 @@ def emulate(
     from upsy_hw.adapters.serial.memory import new_id
     from upsy_hw.agents import make_agent
     from upsy_hw.config.settings import split_pairs
-    from upsy_hw.hardware.rigfile import load_rig
     from upsy_hw.tasks import load_task
 
-    loaded, out = load_rig(name or rig).rig, sys.stdout
+    loaded, out = chosen_rig(name, rig).rig, sys.stdout
     with redirect_stdout(sys.stderr):
         mind = agent and make_agent(agent, load_task(task, split_pairs(settings or ())), seed)
         with pin_file(pins) if pins else nullcontext() as trace:

@@ -26,10 +26,6 @@ class Workbench:
     def __init__(self, rig: Rig, port: Port) -> None:
         self.rig, self.port = rig, port
         self.layout = Layout(rig)
-        assert rig.board
-        # Someone is watching the box, so a blank board may learn its wiring here.
-        if not (visit := Visit(port, rig)).memory and not rig.board.id:
-            visit.store(BoxMemory.of(rig, new_id()))
         self.link = establish(port, self.layout)
         self._reports: deque[Report] = deque()
         self.presses: list[str] = []
@@ -70,8 +66,14 @@ class Workbench:
 
 
 @contextmanager
-def workbench(rig: Rig, port: Port, pulse_ms: float | None = None) -> Iterator[Workbench]:
-    """The rig with no reflexes. With `pulse_ms`, its dispenser has that width and no cap."""
+def workbench(
+    rig: Rig, port: Port, pulse_ms: float | None = None, *, may_pair: bool = False
+) -> Iterator[Workbench]:
+    """The rig with no reflexes. With `pulse_ms`, its dispenser has that width and no cap.
+
+    With `may_pair`, a blank board learns the rig's wiring: someone named it, and is watching.
+    """
+    assert rig.board
     dispenser = rig.dispenser
     if pulse_ms is not None:
         most = math.ceil(120_000 / (pulse_ms + dispenser.gap_ms)) + dispenser.max_pulses_per_minute
@@ -80,7 +82,10 @@ def workbench(rig: Rig, port: Port, pulse_ms: float | None = None) -> Iterator[W
         )
     plain = structs.replace(rig, dispenser=dispenser, reflexes=[])
     try:
-        with closing(port), closing(Workbench(plain, port)) as bench:
-            yield bench
+        with closing(port):
+            if may_pair and not rig.board.id and not (visit := Visit(port, rig)).memory:
+                visit.store(BoxMemory.of(rig, new_id()))
+            with closing(Workbench(plain, port)) as bench:
+                yield bench
     except OSError as error:
         raise FaultError(f"The board at {port.name} was lost: {error}. Check the cable.") from error
