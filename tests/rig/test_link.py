@@ -9,6 +9,7 @@ from upsy_hw.adapters.emulator.subject import Finger
 from upsy_hw.adapters.serial import protocol
 from upsy_hw.adapters.serial.adapter import SerialAdapter
 from upsy_hw.hardware.rigfile import load_rig
+from upsy_hw.lab.training.shaping import PressLit
 from upsy_hw.model.errors import InputError
 from upsy_hw.model.events import Fault, Note, Onset, Paid, Pressed, Reward
 from upsy_hw.session.replay import replay
@@ -118,6 +119,15 @@ def test_a_computer_that_sleeps_voids_one_item_and_goes_on_at_once(asleep_s, clo
     closed = [time_ns for time_ns, channel, on in emulated.pins if "contact" in channel and on]
     if not clock_stops:
         assert last.time_ns - first.time_ns == pytest.approx(closed[-1] - closed[0], abs=10 * MS)
+
+
+def test_a_press_made_as_the_computer_fell_asleep_is_not_rewarded_when_it_wakes():
+    emulated = EmulatedRig()
+    emulated.later(1000 * MS, emulated.port.suspend, 30 * S)
+    emulated.press("left", 1300 * MS)
+    record = emulated.session(PressLit(buttons=("left",)), items=1, time_limit_s=3)
+    assert not emulated.edges("reward")
+    assert [(paid.fate, paid.given) for paid in entries(record, Paid)] == [("refused", 0)]
 
 
 def test_the_host_knows_its_board(monkeypatch):

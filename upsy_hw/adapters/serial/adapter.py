@@ -10,7 +10,7 @@ from upsy_hw.adapters.serial.port import Port
 from upsy_hw.adapters.serial.translator import BoardTranslator
 from upsy_hw.model.adapter import STEP_BUDGET_S, Source
 from upsy_hw.model.errors import InputError
-from upsy_hw.model.events import Command, Event, Fault, Note, Pressed, Reached
+from upsy_hw.model.events import Command, Event, Fault, Note, Paid, Pressed, Reached, Reward
 from upsy_hw.model.rig import Rig
 from upsy_hw.model.task import stream
 from upsy_hw.model.time import to_ns
@@ -19,6 +19,9 @@ HEALTH_INTERVAL_NS = to_ns(5)
 REOPEN_INTERVAL_NS = to_ns(0.25)
 MAX_LAG_NS = to_ns(0.02)
 """How far a task's time may trail the board's. It would catch up by cutting waits short."""
+LATE_NS = to_ns(2)
+"""A reward that came later than this would reinforce whatever the subject is doing by then."""
+_TOO_LATE = "It would have come late, as the computer slept or stood still."
 _WAKE_NS = to_ns(STEP_BUDGET_S)
 
 
@@ -53,7 +56,10 @@ class SerialAdapter:
             self._begin()
         events: list[Event] = []
         for command in commands:
-            events += self._translator.accept(command, self._told_ns)
+            if isinstance(command, Reward) and self._lag_ns() > LATE_NS:
+                events.append(Paid(self._told_ns, command.id, "refused", reason=_TOO_LATE))
+            else:
+                events += self._translator.accept(command, self._told_ns)
         if self._interrupted:
             self._translator.show_again()
         reached: list[Event] = []
@@ -83,6 +89,12 @@ class SerialAdapter:
         if self._link:
             self._link.close()
         self._port.close()
+
+    def _lag_ns(self) -> int:
+        """How long ago the latest event that the task knows of took place."""
+        if not (self._ready and self._link and self._link.clock):
+            return 0
+        return self._port.now_ns() - self._link.clock.host_ns(self._told_ns - self._origin_ns)
 
     def _answer(self, events: list[Event]) -> list[Event]:
         self._interrupted = bool(events) and isinstance(events[-1], Fault)
