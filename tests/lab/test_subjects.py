@@ -153,9 +153,9 @@ def test_a_damaged_line_is_named(rest):
 
 @pytest.mark.parametrize("option", ["camera", "mqtt"])
 def test_a_password_in_a_subjects_session_is_never_shown(option):
-    add_subject("rex", {"session": {"task": "number", option: "x://lab:s3cret@host/1"}})
+    add_subject("rex", {"session": {"task": "number", option: "rtsp://lab:s3cret@host/1"}})
     shown = upsy("subject", "show", "rex", "--json").stdout
-    assert "x://lab@host/1" in shown and "s3cret" not in shown
+    assert "rtsp://lab@host/1" in shown and "s3cret" not in shown
 
 
 def test_limits_and_training_need_no_extra():

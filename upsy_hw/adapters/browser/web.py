@@ -16,7 +16,6 @@ from aiohttp.typedefs import Handler, Middleware
 from upsy_hw.model.errors import InputError
 from upsy_hw.model.rig import Rig
 
-LOOPBACK = "127.0.0.1"
 MAX_MESSAGE_BYTES = 16_384
 STATIC = Path(str(files(__package__))) / "static"
 HEADERS = {
