@@ -50,6 +50,14 @@ def test_a_copy_counts_once_even_if_it_was_made_in_mid_session():
     assert set(map(Path, summary["skipped"])) == {Path("runs/a"), Path("runs/c")}
 
 
+def test_loaded_sessions_outlast_a_change_of_directory(monkeypatch):
+    run("runs/a"), run("elsewhere/runs/a", seed=2)
+    expected, data = upsy_hw.load("runs"), upsy_hw.load("runs")
+    items, events = expected.items, expected.events
+    monkeypatch.chdir("elsewhere")
+    assert data.items.equals(items) and data.events.equals(events)
+
+
 def test_a_session_that_was_run_again_is_no_copy():
     run("runs/a"), run("runs/b")
     assert measured("runs")["items"] == 40

@@ -10,7 +10,6 @@ from typing import NamedTuple, assert_never
 from upsy_hw.model.events import Cancel, Fault, Note, Onset, Paid, Pressed, Reached, Reward, Show
 from upsy_hw.model.record import Entry, ItemEnded, ItemStarted, OperatorAct, SessionEnded
 from upsy_hw.model.time import to_s
-from upsy_hw.records.folder import Record
 from upsy_hw.records.session import Session, count_fates
 
 
@@ -30,7 +29,7 @@ def events_of(session: Session) -> Iterator[EventRow]:
         return
     names = [session.name, *(subject.name for subject in session.manifest.subjects[1:])]
     folder, reader = session.folder.as_posix(), _EventReader()
-    for entry in Record(session.folder).entries():
+    for entry in session.record().entries():
         if event := reader.read(entry):
             seat = getattr(entry, "seat", 0)
             item, kind, name, value = event
@@ -106,7 +105,7 @@ def details_of(session: Session) -> list[ItemDetail]:
     of_row: dict[int | None, list[Reward | Paid]] = defaultdict(list)
     row_of_reward: dict[int, int | None] = {}
     row, start_ns = None, 0
-    for entry in Record(session.folder).select(ItemStarted, ItemEnded, Reward, Paid):
+    for entry in session.record().select(ItemStarted, ItemEnded, Reward, Paid):
         match entry:
             case ItemStarted():
                 row, start_ns = len(ended), entry.time_ns

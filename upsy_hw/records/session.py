@@ -54,6 +54,9 @@ class Session:
     """Make one with `read` or `of`. A `Dataset` settles whose it is."""
 
     folder: Path
+    """As the user named it."""
+    location: str
+    """The folder's full path, which holds even after a notebook has changed its directory."""
     manifest: Manifest
     end: SessionEnded | None
     """None if the session is still running, or was killed."""
@@ -121,6 +124,7 @@ class Session:
         name = manifest.subjects[0].name
         return cls(
             folder=folder,
+            location=str(folder.absolute()),
             manifest=manifest,
             end=end,
             started=_instant(manifest.started),
@@ -134,6 +138,10 @@ class Session:
             answers=dict(compress(enumerate(each["latencies_ns"]), each["latencies_ns"])),
             max_weight=float(first_choice.get("max_weight", 1.0)),
         )
+
+    def record(self) -> Record:
+        """Its files, for what a session does not keep in memory."""
+        return Record(Path(self.location))
 
     def __len__(self) -> int:
         return len(self.columns["item"])
