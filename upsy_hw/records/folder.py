@@ -54,14 +54,19 @@ def _decoder_of(kinds: tuple[type[Message], ...]) -> Callable[[bytes], list[Any]
 
 def _with_shared_parts(manifest: Manifest) -> Manifest:
     """Thousands of sessions have the same task, with its source, and the same rig file."""
-    task = _one_copy(TaskInfo, encoder.encode(manifest.task))
-    rig = manifest.rig and _one_copy(RigInfo, encoder.encode(manifest.rig))
-    return structs.replace(manifest, task=task, rig=rig)
+    task = structs.replace(manifest.task, source="")
+    task = _one_task(encoder.encode(task), manifest.task.source)
+    return structs.replace(manifest, task=task, rig=manifest.rig and _one_rig(manifest.rig))
 
 
 @lru_cache(maxsize=64)
-def _one_copy(kind: Any, text: bytes) -> Any:
-    return msgspec.json.decode(text, type=kind)
+def _one_task(but_for_source: bytes, source: str) -> TaskInfo:
+    return structs.replace(msgspec.json.decode(but_for_source, type=TaskInfo), source=source)
+
+
+@lru_cache(maxsize=64)
+def _one_rig(rig: RigInfo) -> RigInfo:
+    return rig
 
 
 def _read_manifest(path: Path) -> str:
@@ -146,7 +151,7 @@ class Record:
 
 def find_folders(paths: Iterable[Path]) -> list[Path]:
     """The folders at or below each path that hold either of a session's files, each once."""
-    folders: dict[Path, Path] = {}
+    folders: dict[tuple[str, ...], Path] = {}
     for path in paths:
         found: list[Path] = []
         for folder, below, files in os.walk(path, onerror=partial(_keep_if_closed, found)):
@@ -156,9 +161,9 @@ def find_folders(paths: Iterable[Path]) -> list[Path]:
         if not found:
             problem = "holds no session" if path.exists() else "does not exist"
             raise InputError(f"{path} {problem}. Give a session's folder, or one above it.")
-        top = path.resolve()
+        top = path.resolve().parts
         for each in found:
-            folders.setdefault(top / each.relative_to(path), each)
+            folders.setdefault(top + each.parts[len(path.parts) :], each)
     return list(folders.values())
 
 

@@ -80,8 +80,8 @@ class ItemTable:
         part._forget_columns()
         part._whole = self if self._whole is None else self._whole
         if keep.dtype != bool or not keep.all():
-            rows = np.arange(len(self)) if isinstance(self._rows, slice) else self._rows
-            part._rows = rows[keep]
+            rows = np.flatnonzero(keep) if keep.dtype == bool else keep.astype(np.intp, copy=False)
+            part._rows = rows if isinstance(self._rows, slice) else self._rows[rows]
             part._length = len(part._rows)
         return part
 

@@ -10,6 +10,7 @@ from scipy.special import bdtrc
 
 from upsy_hw.measures.ability.score import ability, population_weights, subject_scores, t_half_width
 from upsy_hw.measures.estimate import Estimate, Findings, UnsupportedError, estimate
+from upsy_hw.measures.intervals import count_subjects
 from upsy_hw.measures.items import Items
 
 MAX_BLOCKS = 12
@@ -29,7 +30,7 @@ def learning_curve(items: Items, window: int) -> list[dict[str, Any]]:
                 {
                     "first_item": first + 1,
                     "last_item": min(first + size, longest),
-                    "subjects": len(np.unique(block.subject)),
+                    "subjects": count_subjects(block.subject),
                     "value": found["value"],
                     "low": found["low"],
                     "high": found["high"],
