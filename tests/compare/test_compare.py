@@ -305,3 +305,13 @@ def test_a_fixed_habit_gets_no_verdict():
     result = command("compare eager skilled --out page.html")
     assert [bool(group["own_score"]) for group in result["groups"]] == [False, True]
     assert result["differences"][0]["verdict"] == "not comparable"
+
+
+@pytest.mark.parametrize(("groups", "levels"), [("ab", "95 90"), ("abc", "95 90 98.33")])
+def test_the_foot_of_the_page_gives_the_level_of_every_interval(groups, levels):
+    rows = [f"{g},{g}{n},1,{int(k < 5 + n)}\n" for g in groups for n in range(3) for k in range(9)]
+    write("t.csv", "group,subject,difficulty,correct\n" + "".join(rows))
+    command("import t.csv --task table --chance 0.5 --out all")
+    page = upsy_hw.compare("all").to_html("page.html").read_text("utf-8")
+    words = page.partition("<footer>")[2].split()
+    assert [word[:-1] for word in words if word.endswith("%")] == levels.split()
