@@ -85,6 +85,17 @@ def test_two_phases_of_one_file_are_no_copies_however_alike():
     assert measured("all")["items"] == 8
 
 
+@pytest.mark.parametrize(
+    ("imports", "items"),
+    [([(), "phase=late"], 2), (["phase=late", ()], 5), ([(), "phase=late", "phase=early"], 5)],
+)
+def test_a_row_counts_once_when_a_file_is_imported_whole_and_in_part(imports, items):
+    text = "subject,phase,difficulty,correct\n" + "Ada,early,1,0\n" * 3 + "Ada,late,1,1\n" * 2
+    for number, where in enumerate(imports):
+        table(f"all/{number}", text, where=where)
+    assert measured("all")["items"] == items
+
+
 def test_subjects_who_answered_alike_are_not_copies():
     table("all", "subject,difficulty,correct\n" + "a,1,1\nb,1,1\na,1,0\nb,1,0\n" * 15)
     assert measured("all")["subjects"] == 2

@@ -1,5 +1,6 @@
 """Which sessions are the same one: a folder that was copied, or a table imported again."""
 
+from collections import defaultdict
 from collections.abc import Hashable, Sequence
 from hashlib import blake2b
 from typing import Any
@@ -45,14 +46,37 @@ def _begins(longer: Session, shorter: Session) -> bool:
 def _of_imports(sessions: Sequence[Session]) -> dict[Session, Session]:
     """A table is imported again to mend something, so the latest is kept, or one with a group."""
     seen: dict[tuple[str, Hashable], Session] = {}
+    selections: dict[tuple[str, Hashable], list[Session]] = defaultdict(list)
     originals = {}
     for session in sorted(sessions, key=lambda s: (bool(s.group), s.started), reverse=True):
         group, marks = name_key(session.group or ""), _marks_of_import(session)
-        if known := [seen[group, mark] for mark in marks if (group, mark) in seen]:
+        reading = _reading(session)
+        known = [seen[group, mark] for mark in marks if (group, mark) in seen]
+        known += [other for other in selections[group, reading] if _are_nested(session, other)]
+        if known:
             originals[session] = known[0]
-        else:
-            seen |= {(within, mark): session for within in (group, "") for mark in marks}
+            continue
+        for within in {group, ""}:
+            seen |= {(within, mark): session for mark in marks}
+            selections[within, reading].append(session)
     return originals
+
+
+def _reading(session: Session) -> Hashable:
+    """What two imports of one subject's session share if they differ only in their `--where`."""
+    source = session.manifest.origin["import"]
+    columns = frozenset(source.get("request", {}).get("columns", {}).items())
+    whose = name_key(session.name), source.get("session")
+    return source.get("sha256"), session.manifest.task.name, columns, whose
+
+
+def _are_nested(first: Session, second: Session) -> bool:
+    """More conditions leave some of the rows that fewer do."""
+    return _where(first) < _where(second) or _where(second) < _where(first)
+
+
+def _where(session: Session) -> frozenset[str]:
+    return frozenset(session.manifest.origin["import"].get("request", {}).get("where", ()))
 
 
 def _marks_of_import(session: Session) -> list[Hashable]:
@@ -63,10 +87,9 @@ def _marks_of_import(session: Session) -> list[Hashable]:
         session.columns[column][answered] for column in ("score", "difficulty", "latency_s")
     )
     alike = session.manifest.task.name, source.get("session"), _digest(scores)
-    where = frozenset(source.get("request", {}).get("where", ()))
     marks: list[Hashable] = [
         (*alike, source.get("sha256"), source.get("line")),
-        (*alike, source.get("sha256"), name, where),
+        (*alike, source.get("sha256"), name, _where(session)),
     ]
     right = int(np.count_nonzero(scores > 0))
     if max(len(np.unique(latencies_s)), min(right, len(scores) - right)) >= MIN_TELLING_ITEMS:
