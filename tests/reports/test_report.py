@@ -47,10 +47,15 @@ def titles(page):
         ),
         ([{"name": f"s{n}"} for n in range(9)], ["9 subjects"]),
         ([{"name": f"s{n}", "group": "ab"[n % 2]} for n in range(9)], ["a", "b"]),
+        (
+            [{"name": n, "group": g} for g in "ab" for n in "12"],
+            ["a · 1", "a · 2", "b · 1", "b · 2"],
+        ),
     ],
 )
 def test_sessions_are_parted_by_what_tells_them_apart(sessions, labels):
-    series = side_by_side([session(**each) for each in sessions], None, Analysis())
+    dataset = Dataset.of(session(**each) for each in sessions)
+    series = side_by_side(dataset.sessions, None, Analysis())
     assert [one.label for one in series] == labels
 
 

@@ -22,13 +22,20 @@ class Series(NamedTuple):
 def side_by_side(sessions: Sequence[Session], by: str | None, analysis: Analysis) -> list[Series]:
     """Sessions of one task class, parted as asked, or else by group, subject and interface."""
     facets = [by] if by else _telling_facets(sessions)
-    parts = split(sessions, lambda session: " · ".join(GROUPINGS[f](session) for f in facets))
+    parts = split(sessions, lambda session: _label(session, facets))
     series = []
     for label, own in parts.items():
         summary, items = of_class(own, analysis)
         name = label or summary["subject"] or f"{summary['subjects']} subjects"
         series.append(Series(name, summary, items, own))
     return series
+
+
+def _label(session: Session, facets: Sequence[str]) -> str:
+    words = {facet: GROUPINGS[facet](session) for facet in facets}
+    if "group" in words and "subject" in words:  # A namesake's own label has its group too.
+        words["subject"] = words["subject"].removesuffix(f" ({words['group']})")
+    return " · ".join(words.values())
 
 
 def _telling_facets(sessions: Sequence[Session]) -> list[str]:
