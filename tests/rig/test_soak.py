@@ -5,14 +5,24 @@ from harness import soak
 from harness.ordeal import MISHAPS
 
 
-def test_a_short_soak_reconciles_and_its_audit_can_fail(tmp_path, monkeypatch):
+def test_short_soaks_reconcile(tmp_path):
+    """While a board is away, the computer's speed changes the course, so a seed may miss a kind."""
+    unmet = {*MISHAPS, "rewards cut short", "rewards jammed", "chatter set aside"}
+    for seed in range(1, 7):
+        report = soak.soak(0.25, "bench", seed, mean_interval_s=15, out=tmp_path / str(seed))
+        assert report["problems"] == []
+        assert report["sessions"] > 1 and report["pulses recorded"] > 50
+        unmet -= {kind for kind, count in (report | report["mishaps"]).items() if count}
+        if not unmet:
+            break
+    assert not unmet
+
+
+def test_the_audit_can_fail(tmp_path, monkeypatch):
     audited, audit = [], soak.audit
     monkeypatch.setattr(soak, "audit", lambda *given: audited.append(given[0]) or audit(*given))
-    report = soak.soak(hours=0.25, rig="bench", seed=1, mean_interval_s=15, out=tmp_path)
-    assert report["problems"] == []
-    assert set(report["mishaps"]) == set(MISHAPS)
-    assert report["sessions"] > 1 and report["pulses recorded"] > 50
-    assert report["rewards cut short"] and report["rewards jammed"] and report["chatter set aside"]
+    report = soak.soak(hours=0.01, rig="bench", seed=1, mean_interval_s=1e6, out=tmp_path)
+    assert (report["problems"], report["mishaps"]) == ([], {})
 
     def complaints(evidence, **seen):
         altered = replace(evidence, seen=replace(evidence.seen, **seen))

@@ -50,10 +50,12 @@ def make_app() -> typer.Typer:
 
 
 def main() -> None:
-    from upsy_hw.config.secrets import hide_from_process_list
     from upsy_hw.config.usercode import exiting_despite_threads
 
-    hide_from_process_list()
+    if any(argument.startswith(("--camera", "--mqtt")) for argument in sys.argv):
+        from upsy_hw.config.secrets import hide_from_process_list  # Too slow for `upsy --help`.
+
+        hide_from_process_list()
     _reopen_closed_streams()
     with exiting_despite_threads():
         _run_command()
