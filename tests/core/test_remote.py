@@ -4,8 +4,10 @@ import runpy
 import subprocess
 import sys
 import threading
-from contextlib import contextmanager
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, contextmanager
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 import zmq
@@ -17,6 +19,7 @@ from harness.operators import Operator, run_with
 from tests.support import ROOT, UPSY, upsy, wait_until
 from upsy_hw.adapters.direct import DirectAdapter
 from upsy_hw.bus.adapter_side import AdapterSide
+from upsy_hw.bus.task_side import TaskSide
 from upsy_hw.hardware.rigfile import load_rig
 from upsy_hw.model.adapter import Channels
 from upsy_hw.model.events import Fault, Paid
@@ -211,3 +214,26 @@ def test_listening_beyond_loopback_needs_keys(bind):
 def test_waiting_can_be_bounded():
     assert "wait_s" in upsy("run", "number", "--via", "remote:wait_s=0.1", expect=1).stderr
     assert not Path("runs").exists()
+
+
+def test_the_tasks_own_freeze_is_not_taken_for_the_adapters_silence(monkeypatch):
+    clock = SimpleNamespace(monotonic=lambda: 0.0)
+    monkeypatch.setattr("upsy_hw.bus.task_side.time", clock)
+    channels = Channels({}, ("left",))
+    with closing(TaskSide(channels)) as bus, zmq.Context() as context:
+        port = bus.socket.bind_to_random_port("tcp://127.0.0.1")
+        with context.socket(zmq.DEALER) as peer:
+            peer.linger, peer.rcvtimeo = 0, 60_000
+            peer.connect(f"tcp://127.0.0.1:{port}")
+            peer.send_json(HELLO | {"clock": "wall", "panels": {}, "buttons": ["left"]})
+            wait_until(bus.accept)
+
+            def answer_after_a_freeze():
+                peer.recv(), peer.recv()  # The welcome and the step.
+                clock.monotonic = lambda: 600.0
+                peer.recv(), peer.recv()  # Two probes, so the task has seen its clock jump.
+                peer.send_json({"type": "events", "seq": 1, "events": []})
+
+            with ThreadPoolExecutor(1) as pool:
+                pool.submit(answer_after_a_freeze)
+                assert bus.step([], 1) == []

@@ -14,6 +14,7 @@ from upsy_hw.model.errors import FaultError, InputError
 from upsy_hw.model.events import Command, Event, Reached
 
 MAX_STAMP_NS = 2**63
+_LISTEN_S = 1.5 * STEP_BUDGET_S
 
 
 class _Versioned(msgspec.Struct):
@@ -29,7 +30,7 @@ class TaskSide:
         self.context: zmq.Context[zmq.Socket[bytes]] = zmq.Context()
         self.socket = messages.open_socket(self.context, zmq.ROUTER)
         self.socket.router_mandatory = True
-        self.socket.rcvtimeo = round(STEP_BUDGET_S * 1500)
+        self.socket.rcvtimeo = round(_LISTEN_S * 1000)
         self.socket.sndtimeo = 0
         self.socket.rcvhwm = 16
         # ZeroMQ's own thread answers these, so a frozen peer is noticed but a slow mind is not.
@@ -66,7 +67,7 @@ class TaskSide:
         assert self._peer is not None
         self._seq += 1
         self._send_or_fail(encode(messages.Step(self._seq, self.source.known(commands), until_ns)))
-        silent_at = time.monotonic() + SILENCE_LIMIT_S
+        silent_s, listened_at = 0.0, time.monotonic()
         while True:
             with suppress(zmq.Again):
                 peer, frame = self._receive()
@@ -74,7 +75,10 @@ class TaskSide:
                     return self._read_events(frame)
                 self._refuse(peer, "This session already has an adapter.")
             self._send_or_fail(PROBE)
-            if self.source.clock == "wall" and time.monotonic() > silent_at:
+            # Time in which this process was frozen or asleep is not the adapter's silence.
+            silent_s += min(time.monotonic() - listened_at, _LISTEN_S)
+            listened_at = time.monotonic()
+            if self.source.clock == "wall" and silent_s > SILENCE_LIMIT_S:
                 raise FaultError(f"The adapter was silent for {SILENCE_LIMIT_S:g} s. Check it.")
 
     def dismiss(self) -> bool:
