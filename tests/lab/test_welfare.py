@@ -1,7 +1,6 @@
 import time
 from contextlib import closing
 from pathlib import Path
-from types import SimpleNamespace
 
 import pytest
 from msgspec.structs import replace
@@ -12,7 +11,6 @@ from tests.lab.watching import logged, pulses
 from tests.support import require_tool, upsy, upsy_json, wait_until
 from upsy_hw.config.options import Options
 from upsy_hw.lab.overview import overview
-from upsy_hw.lab.subjects import stopwatch
 from upsy_hw.lab.subjects.history import Weighed, remember
 from upsy_hw.lab.subjects.ledger import Dose, Ledger
 from upsy_hw.lab.subjects.profile import add_subject
@@ -103,24 +101,23 @@ def test_a_reward_cut_short_counts_by_the_part_that_came(fate):
 
 
 @pytest.mark.parametrize("limit", ["minutes", "idle_minutes"])
-def test_time_asleep_counts_and_a_clock_set_back_gives_none_back(limit, monkeypatch):
+def test_time_asleep_counts_though_the_sources_clock_stands_still(limit, monkeypatch):
     manifest = run(items=1).manifest
     (used,) = manifest.interfaces
     manifest = replace(
         manifest, interfaces=[replace(used, source=replace(used.source, clock="wall"))]
     )
-    rex, shift_ns = limited(**{limit: 20}), 0
-    calendar = SimpleNamespace(
-        monotonic_ns=time.monotonic_ns, time_ns=lambda: time.time_ns() + shift_ns
+    rex, asleep_ns = limited(**{limit: 20}), 0
+    monkeypatch.setattr(
+        "upsy_hw.lab.subjects.welfare.host_now_ns", lambda: time.monotonic_ns() + asleep_ns
     )
-    monkeypatch.setattr(stopwatch, "time", calendar)
     with closing(Ledger(rex, Dose(1, "pulses"))) as ledger:
         (welfare := Welfare(rex, ledger)).begin(Path(), manifest)
         stops = []
-        for minutes in (0, 12, -60, 9):
-            shift_ns += minutes * 60 * 10**9
+        for minutes in (0, 12, 9):
+            asleep_ns += minutes * 60 * 10**9
             stops.append(len(list(welfare.intervene(0))))
-    assert stops == [0, 0, 0, 1]
+    assert stops == [0, 0, 1]
 
 
 def test_an_operators_small_reward_does_not_keep_a_session_going_unpaid():

@@ -13,7 +13,7 @@ from aiohttp import WSMsgType, web
 
 from upsy_hw.adapters.browser.address import lasting_token, post_address, withdraw_address
 from upsy_hw.adapters.browser.web import MAX_MESSAGE_BYTES, STATIC, file_handler, new_token, serve
-from upsy_hw.adapters.host_clock import host_now_ns
+from upsy_hw.hardware.host_clock import host_now_ns
 
 MAX_WAITING_REPORTS = 10_000
 Milliseconds = Annotated[float, msgspec.Meta(ge=0, le=1e12)]

@@ -12,9 +12,9 @@ import serial
 from filelock import FileLock
 from platformdirs import user_cache_path
 
-from upsy_hw.adapters.host_clock import host_now_ns
 from upsy_hw.adapters.serial import usb
 from upsy_hw.adapters.serial.protocol import FAST_BAUD, SLOW_BAUD
+from upsy_hw.hardware.host_clock import host_now_ns
 from upsy_hw.hardware.portnames import port_name
 from upsy_hw.model.time import to_ns, to_s
 

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import assert_never
 
+from upsy_hw.hardware.host_clock import host_now_ns
 from upsy_hw.lab.subjects.history import History
 from upsy_hw.lab.subjects.ledger import Ledger
 from upsy_hw.lab.subjects.profile import Subject, subject_command
-from upsy_hw.lab.subjects.stopwatch import Stopwatch
 from upsy_hw.lab.subjects.weights import weight_problem
 from upsy_hw.model.errors import InputError
 from upsy_hw.model.events import Paid, Pressed, Reward
@@ -29,7 +29,8 @@ class Welfare(Supervisor):
         """Of every seat, since a stop would cut a partner's reward short too."""
         self._least_reward: float | None = None
         self._in_item = self._paused = self._stopped = False
-        self._stopwatch: Stopwatch | None = None
+        self._began_ns: int | None = None
+        """On the computer's clock, if the session runs in real time."""
         self._active_ns: int | None = None
         """When the subject last pressed. None until the next look at the clock."""
 
@@ -51,7 +52,7 @@ class Welfare(Supervisor):
         self._session = str(folder.resolve())
         # A source's clock stands still while its link is down, but the subject's day goes on.
         if any(used.source and used.source.clock == "wall" for used in manifest.interfaces):
-            self._stopwatch = Stopwatch()
+            self._began_ns = host_now_ns()
 
     def forbids(self, amount: float, seat: int) -> str | None:
         if seat != self._seat or amount <= 0:
@@ -104,8 +105,8 @@ class Welfare(Supervisor):
 
     def _reason_to_stop(self, time_ns: int) -> str | None:
         name, limits = self.subject.name, self.subject.limits
-        if self._stopwatch:
-            time_ns = self._stopwatch.elapsed_ns()
+        if self._began_ns is not None:
+            time_ns = host_now_ns() - self._began_ns
         if self._active_ns is None or self._paused:
             self._active_ns = time_ns
         if limits.minutes and time_ns >= to_ns(60 * limits.minutes):
