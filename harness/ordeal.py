@@ -1,11 +1,12 @@
 """The soak's board, its cable, its subject and its operator, and all that goes wrong with them."""
 
-from collections import Counter, deque
-from collections.abc import Callable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 
 import upsy_hw
+from harness.operators import Operator
 from upsy_hw.adapters.emulator.box import Box
 from upsy_hw.adapters.emulator.lockstep import LockStepPort
 from upsy_hw.adapters.emulator.subject import Finger
@@ -13,8 +14,6 @@ from upsy_hw.adapters.serial.adapter import SerialAdapter
 from upsy_hw.hardware.rigfile import load_rig
 from upsy_hw.model.errors import FaultError
 from upsy_hw.model.events import Command, Event
-from upsy_hw.model.record import OperatorAct
-from upsy_hw.model.supervisor import Supervisor
 from upsy_hw.model.task import stream
 from upsy_hw.model.time import to_ns, to_s
 
@@ -57,16 +56,6 @@ class Subject:
         return upsy_hw.Press(button, random.uniform(0.1, 2))
 
 
-class Operator(Supervisor):
-    def __init__(self) -> None:
-        self.waiting: deque[str] = deque()
-
-    def intervene(self, time_ns: int) -> Iterator[OperatorAct]:
-        while self.waiting:
-            act = self.waiting.popleft()
-            yield OperatorAct(time_ns, act, 3.0 if act == "reward" else 0.0)
-
-
 class Ordeal:
     """It stands in for each session's adapter, which dies by vanishing with no goodbye."""
 
@@ -100,7 +89,7 @@ class Ordeal:
         self._adapter = SerialAdapter(self._rig, self._port)
         self._dying = self._dead = self._paused = False
         self._in_session, self.source = True, self._adapter.source
-        self.operator.waiting.clear()
+        self.operator.orders.clear()
         return self
 
     def step(self, commands: Sequence[Command], until_ns: int) -> Sequence[Event]:
@@ -196,7 +185,7 @@ class Ordeal:
         if (self._in_session and self.now_s >= self._awake_s) or act == "resume":
             self._paused = act == "pause" or (self._paused and act != "resume")
             self._seen.orders.append((self.now_s, act))
-            self.operator.waiting.append(act)
+            self.operator.orders.append((0, act, 3.0 if act == "reward" else 0.0))
 
     def _note_outage(self, seconds: float) -> None:
         self._seen.outages.append((self.now_s, self.now_s + seconds))

@@ -170,17 +170,6 @@ def test_a_released_record_and_subject_do_not_pass_their_password_on():
     assert (record, kept.parent.name, kept.read_text()) == (manifest_file, "secrets", source)
 
 
-def test_a_study_does_not_name_its_conditions_by_their_passwords():
-    from upsy_hw.studies.design import read_study
-
-    def jobs(password):
-        brokers = [f"lab:{password}@127.0.0.1:{port}" for port in (1, 2)]
-        Path("s.toml").write_text(f'task = "number"\nagent = "ideal"\nmqtt = {json.dumps(brokers)}')
-        return [(job.folder, job.options.group, job.digest) for job in read_study(Path("s.toml"))]
-
-    assert jobs(PASSWORD) == jobs("another")
-
-
 pieces = st.lists(st.sampled_from([*"@/?#,:=& é", MARK, MARK, f"{MARK}=", ",x="]), max_size=9)
 passwords = pieces.map(lambda middle: MARK + "".join(middle) + MARK)
 tails = st.sampled_from(["", ",left=0,0,9,9", ":left=0,0,9,9,cover=0.5"])

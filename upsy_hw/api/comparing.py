@@ -61,9 +61,7 @@ def compare(
     """
     values = {"margin": margin, "unanswered": unanswered, "paired": paired}
     choices = configure(Choices, values, "The comparison")
-    dataset = as_dataset(sessions)
-    if paired:
-        dataset = dataset.paired()
+    dataset = as_dataset(sessions, bool(paired))
     groups = find_groups(dataset, by, task)
     try:
         comparison = Comparison(groups, choices)

@@ -94,8 +94,10 @@ def load(*sessions: Sessions) -> Data:
     return Data(dataset)
 
 
-def as_dataset(sessions: Sessions) -> Dataset:
+def as_dataset(sessions: Sessions, paired: bool = False) -> Dataset:
     """Sessions that are already loaded are not read again, unless they come with others."""
+    if paired:
+        return as_dataset(sessions).paired()
     sources = _flattened(sessions)
     if len(sources) == 1 and isinstance(sources[0], Data):
         return sources[0]._dataset

@@ -121,7 +121,7 @@ def measure(
         result.to_dict()["estimates"]["score"]["value"]
     """
     choices = _choices(lapse, window, criterion, life, weights)
-    return Measurement(_dataset(sessions, paired), by, choices)
+    return Measurement(as_dataset(sessions, paired), by, choices)
 
 
 def report(
@@ -160,12 +160,7 @@ def report(
 
     page, folder = Path(out).expanduser(), None if svg is None else Path(svg).expanduser()
     choices = _choices(lapse, window, criterion, life, weights)
-    return [page, *write_report(_dataset(sessions, paired), page, by=by, svg=folder, **choices)]
-
-
-def _dataset(sessions: Sessions, paired: bool) -> Dataset:
-    dataset = as_dataset(sessions)
-    return dataset.paired() if paired else dataset
+    return [page, *write_report(as_dataset(sessions, paired), page, by=by, svg=folder, **choices)]
 
 
 def _choices(

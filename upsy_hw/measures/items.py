@@ -91,6 +91,6 @@ def _open_ended(session: Session) -> bool:
     return (
         session.end is None
         or session.end.ended not in planned
-        or "anytime" in (procedure.name, manifest.origin.get("yoke", {}).get("procedure"))
+        or session.chosen_by == "anytime"
         or procedure.settings.get("precision") is not None
     )

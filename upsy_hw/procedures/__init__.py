@@ -3,7 +3,7 @@
 from upsy_hw.config.programme import ProcedureMaker
 from upsy_hw.config.registry import Registry
 from upsy_hw.config.spec import Spec
-from upsy_hw.model.errors import InputError, UpsyError, task_fault
+from upsy_hw.model.errors import InputError
 from upsy_hw.model.procedure import Plan, Procedure
 from upsy_hw.procedures.interfaces import BestInterface
 
@@ -18,17 +18,10 @@ _PARTS = ("default_items", "choose", "observe", "indicators")
 
 
 def make_procedure(wanted: Spec | ProcedureMaker, plan: Plan) -> Procedure:
-    """The procedure with all its slow set-up done."""
+    """The procedure with all its slow set-up done. That runs the task's code: use `blaming`."""
     if not isinstance(wanted, Spec):
         return wanted(plan)
-    try:
-        each = [
-            PROCEDURES.build(wanted, users_get="plan", plan=plan) for _ in range(plan.interfaces)
-        ]
-    except UpsyError:
-        raise
-    except Exception as error:  # Setting up calls the task's own methods.
-        raise InputError(str(task_fault(plan.task.name, error))) from error
+    each = [PROCEDURES.build(wanted, users_get="plan", plan=plan) for _ in range(plan.interfaces)]
     if not all(hasattr(each[0], part) for part in _PARTS):
         raise InputError(f"{wanted.name} is not a procedure. Derive it from upsy_hw.Procedure.")
     return each[0] if len(each) == 1 else BestInterface(each, plan)

@@ -72,11 +72,8 @@ def _reading(session: Session) -> Hashable:
 
 def _are_nested(first: Session, second: Session) -> bool:
     """More conditions leave some of the rows that fewer do."""
-    return _where(first) < _where(second) or _where(second) < _where(first)
-
-
-def _where(session: Session) -> frozenset[str]:
-    return frozenset(session.manifest.origin["import"].get("request", {}).get("where", ()))
+    ours, theirs = set(first.import_filters), set(second.import_filters)
+    return ours < theirs or theirs < ours
 
 
 def _marks_of_import(session: Session) -> list[Hashable]:
@@ -89,7 +86,7 @@ def _marks_of_import(session: Session) -> list[Hashable]:
     alike = session.manifest.task.name, source.get("session"), _digest(scores)
     marks: list[Hashable] = [
         (*alike, source.get("sha256"), source.get("line")),
-        (*alike, source.get("sha256"), name, _where(session)),
+        (*alike, source.get("sha256"), name, frozenset(session.import_filters)),
     ]
     right = int(np.count_nonzero(scores > 0))
     if max(len(np.unique(latencies_s)), min(right, len(scores) - right)) >= MIN_TELLING_ITEMS:

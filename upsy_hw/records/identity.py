@@ -113,8 +113,7 @@ def _table_of(session: Session) -> Hashable:
     """Rows that `--where` picks from one file may be another set of animals."""
     if not session.is_imported:
         return None
-    source = session.manifest.origin["import"]
-    return source.get("sha256"), tuple(source.get("request", {}).get("where", ()))
+    return session.manifest.origin["import"].get("sha256"), session.import_filters
 
 
 def _source_of(session: Session) -> Hashable:

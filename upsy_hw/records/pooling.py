@@ -67,8 +67,8 @@ class _Variant(NamedTuple):
 
     @classmethod
     def of(cls, session: Session) -> Self:
-        task, yoke = session.manifest.task, session.manifest.origin.get("yoke", {})
-        imported = session.is_imported or yoke.get("procedure") == "import"
+        task = session.manifest.task
+        imported = session.is_imported or session.is_yoked_to_table
         settings = _but_for_draws(session) if imported else task.settings
         return cls(settings, conditions(session), imported, task.traits.graded_by_ratio)
 

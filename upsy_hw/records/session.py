@@ -16,7 +16,7 @@ from msgspec.structs import astuple
 from numpy.typing import NDArray
 
 from upsy_hw.model.errors import InputError
-from upsy_hw.model.events import Paid, Reward
+from upsy_hw.model.events import Fate, Paid, Reward
 from upsy_hw.model.record import ItemEnded, Manifest, SessionEnded, Status, encoder
 from upsy_hw.model.time import NS_PER_S
 from upsy_hw.records.folder import Record
@@ -25,7 +25,7 @@ from upsy_hw.records.migration import lacks_latencies, restore_latencies
 T = TypeVar("T")
 
 STATUSES: tuple[Status, ...] = get_args(Status)
-FATES = ("paid", "refused", "jammed", "unknown")
+FATES: tuple[Fate, ...] = get_args(Fate)
 MAX_PLAIN_BYTES = 4000
 
 _OFTEN_ALIKE = {
@@ -166,6 +166,22 @@ class Session:
     @property
     def is_imported(self) -> bool:
         return "import" in self.manifest.origin
+
+    @property
+    def import_filters(self) -> tuple[str, ...]:
+        """Each `--where` that picked its rows from a table."""
+        return tuple(self.manifest.origin.get("import", {}).get("request", {}).get("where", ()))
+
+    @property
+    def chosen_by(self) -> str:
+        """The procedure that chose its items: the leader's, if it was yoked."""
+        manifest = self.manifest
+        name: str = manifest.origin.get("yoke", {}).get("procedure", manifest.procedure.name)
+        return name
+
+    @property
+    def is_yoked_to_table(self) -> bool:
+        return "yoke" in self.manifest.origin and self.chosen_by == "import"
 
     @property
     def stage(self) -> str | None:

@@ -74,7 +74,7 @@ def caveats(items: ItemTable) -> list[str]:
         )
     if any("list" in manifest.procedure.settings for manifest in manifests):
         notes.append("Items came from a list, so Ψ is the mean over that list, not over the class.")
-    if any(m.origin.get("yoke", {}).get("procedure") == "import" for m in manifests):
+    if any(session.is_yoked_to_table for session in sessions):
         notes.append("Items came from a table, so Ψ is the mean over those, not over the class.")
     if len({m.task.sha256 for m in manifests if m.task.file}) > 1:
         notes.append(

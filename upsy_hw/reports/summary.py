@@ -94,8 +94,7 @@ def _of_any(given: Sequence[Session], analysis: Analysis) -> Summary:
 
 def of_class(given: Sequence[Session], analysis: Analysis) -> tuple[Summary, Items]:
     """The summary of sessions of one task class, and the items that it rests on."""
-    summary = sessions.facts(ItemTable(given))
-    notes = sessions.incidents(given) + sessions.caveats(ItemTable(given))
+    summary, notes = _what_happened(given)
     items, chosen = best_interface(Items.of(given))
     if chosen:
         summary |= chosen
@@ -112,6 +111,12 @@ def of_class(given: Sequence[Session], analysis: Analysis) -> tuple[Summary, Ite
         best = int(items.interface[0]) if len(items) else 0
         summary["procedure"] = sessions.procedure_of(given[0], best)
     return summary | {"notes": notes}, items
+
+
+def _what_happened(given: Sequence[Session]) -> tuple[Summary, list[str]]:
+    """Apart, so that the table of all rows is freed before that of the counting ones is made."""
+    table = ItemTable(given)
+    return sessions.facts(table), sessions.incidents(given) + sessions.caveats(table)
 
 
 def _measure_items(items: Items, analysis: Analysis) -> Summary:

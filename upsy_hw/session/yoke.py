@@ -16,7 +16,6 @@ from upsy_hw.model.record import Ending, ItemEnded, ItemStarted
 from upsy_hw.model.task import TaskClass, stream
 from upsy_hw.procedures.given import Given
 from upsy_hw.records.dataset import load
-from upsy_hw.records.folder import Record
 from upsy_hw.records.names import FolderNames
 from upsy_hw.records.pooling import split
 from upsy_hw.records.session import Session
@@ -204,7 +203,7 @@ def _leader(options: Options, sessions: Sequence[Session], for_tables: dict[str,
         name=earliest.name,
         group=earliest.group,
         sessions=[session.folder.as_posix() for session in sessions],
-        chosen_by=first.origin.get("yoke", {}).get("procedure", first.procedure.name),
+        chosen_by=earliest.chosen_by,
         settings=settings,
         time_limit_s=options.time_limit_s or first.time_limit_s,
         gap_s=first.gap_s if options.gap_s is None else options.gap_s,
@@ -215,7 +214,7 @@ def _leader(options: Options, sessions: Sequence[Session], for_tables: dict[str,
 def _steps(session: Session, verbatim: bool) -> Iterator[Step]:
     """The items that the leader was shown to the end, answered or not."""
     content = None
-    for entry in Record(session.folder).entries():
+    for entry in session.record().entries():
         if isinstance(entry, ItemStarted):
             content = entry.content if verbatim else None
         elif isinstance(entry, ItemEnded) and _can_repeat(entry):

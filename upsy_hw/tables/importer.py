@@ -30,14 +30,13 @@ from upsy_hw.model.time import to_ns
 from upsy_hw.records.names import FolderNames
 from upsy_hw.records.writer import RecordWriter, refuse_existing
 from upsy_hw.tables.column import MISSING, Column, Floats, either_number, fold, place_text
-from upsy_hw.tables.sheet import Reading, Table, heading_key, read_frame, read_table
+from upsy_hw.tables.sheet import TOTALS, Reading, Table, heading_key, read_frame, read_table
 from upsy_hw.tables.trials import TASKS, Roles, Scoring, Trials
 
 COMMON_ROLES = ("subject", "group", "session", "latency")
 MAX_SESSIONS = 200_000
 MAX_LATENCY_S = 1e6
 LONGEST_USUAL_LATENCY_S = 60
-TOTALS = ("total", "totals", "grand total", "sum", "mean", "average")
 
 Rows = NDArray[np.intp]
 Labels = tuple[list[str], Rows]

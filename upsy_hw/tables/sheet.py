@@ -24,6 +24,8 @@ MAX_BYTES = 2_000_000_000
 HEAD_ROWS = 100
 """The header must be among the first so many rows."""
 SEPARATORS = ",;\t|"
+TOTALS = ("total", "totals", "grand total", "sum", "mean", "average")
+"""What the first cell says in a row that sums up the others."""
 
 
 class Reading(Struct, frozen=True, kw_only=True):

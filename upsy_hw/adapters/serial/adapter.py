@@ -151,12 +151,13 @@ class SerialAdapter:
         host_ns = clock.host_ns(self._heard_ns - self._origin_ns)
         if self._port.clock == "wall":
             host_ns += time.time_ns() - self._port.now_ns()
+        ppm, doubt_ppm = clock.drift_ppm
         health = {
             "round_trip_ms": round(clock.round_trip_ns / 1e6, 3),
             "resent": link.resent,
             "damaged": link.damaged,
-            "clock_ppm": round((1 / clock.rate - 1) * 1e6, 1),
-            "clock_uncertainty_ppm": round(clock.rate_uncertainty * 1e6, 1),
+            "clock_ppm": round(ppm, 1),
+            "clock_uncertainty_ppm": round(doubt_ppm, 1),
             "host_time_s": round(host_ns / 1e9, 4),
         }
         self._heard.append(Note(self._heard_ns, "link", health))

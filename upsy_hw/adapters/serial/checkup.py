@@ -118,7 +118,7 @@ def _outputs(bench: Workbench, tell: Callable[[str], None]) -> Iterator[Check]:
 def _clock(bench: Workbench) -> Check:
     clock = bench.link.clock
     assert clock
-    ppm, doubt_ppm = (1 / clock.rate - 1) * 1e6, clock.rate_uncertainty * 1e6
+    ppm, doubt_ppm = clock.drift_ppm
     return Check("clock", "passed", f"{ppm:+.0f} ± {doubt_ppm:.0f} ppm, which sessions correct for")
 
 

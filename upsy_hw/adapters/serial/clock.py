@@ -70,6 +70,11 @@ class Clock:
         return board_ns * (1 - TOLERANCE) > host_ns - self._latest.host_ns + _SLEEP_NS
 
     @property
+    def drift_ppm(self) -> tuple[float, float]:
+        """By how much the board runs fast, and the uncertainty of that."""
+        return (1 / self.rate - 1) * 1e6, self.rate_uncertainty * 1e6
+
+    @property
     def round_trip_ns(self) -> int:
         """The fastest of the latest few."""
         return min(self._recent)[0]

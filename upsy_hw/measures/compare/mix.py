@@ -112,9 +112,8 @@ def choose_mix(groups: Sequence[Group]) -> Mix:
 
 
 def _is_drawn(session: Session) -> bool:
-    manifest = session.manifest
-    from_table = session.is_imported or manifest.origin.get("yoke", {}).get("procedure") == "import"
-    return not from_table and "list" not in manifest.procedure.settings
+    from_table = session.is_imported or session.is_yoked_to_table
+    return not from_table and "list" not in session.manifest.procedure.settings
 
 
 def weigh(

@@ -10,10 +10,9 @@ from upsy_hw.measures.estimate import Floats
 from upsy_hw.measures.irt.matrix import ResponseMatrix, refuse_size
 from upsy_hw.model.errors import InputError
 from upsy_hw.tables.column import MISSING, TRUTH, Column, fold
-from upsy_hw.tables.sheet import Reading, Table, heading_key, read_table
+from upsy_hw.tables.sheet import TOTALS, Reading, Table, heading_key, read_table
 
 SUBJECT_HEADINGS = ("", "subject", "id", "person", "participant", "respondent", "name")
-_TOTALS = ("total", "totals", "grandtotal", "sum", "mean", "average")
 MAX_FOOTER_ROWS = 100
 
 
@@ -74,7 +73,7 @@ def _footer(table: Table) -> dict[int, str]:
 
 
 def _is_footer(filled: Sequence[str], width: int) -> bool:
-    if heading_key(filled[0]).rstrip(":") in _TOTALS:
+    if heading_key(filled[0]).rstrip(":") in map(heading_key, TOTALS):
         return True
     is_answer = any(fold(text) in TRUTH or fold(text) in MISSING for text in filled)
     return not is_answer and 2 * len(filled) <= width
