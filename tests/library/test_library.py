@@ -107,6 +107,13 @@ def test_a_frame_imports_as_its_file_does():
     assert of_file.date.isna().all() and upsy_hw.load("a").events.empty
 
 
+def test_the_methods_say_that_trials_came_from_a_frame():
+    frame = pd.read_csv(StringIO(TRIALS))
+    trials = upsy_hw.import_table(frame, task="number", out="a", columns=COLUMNS)
+    upsy_hw.compare(trials, by="subject").to_html("page.html")
+    assert "from a DataFrame (SHA-256" in Path("page.html").read_text(encoding="utf-8")
+
+
 @pytest.mark.parametrize(
     ("call", "said"),
     [
