@@ -8,6 +8,7 @@ from distributed import LocalCluster
 
 from tests.compare.support import command, outcomes, refusal, write
 from tests.support import UPSY, upsy, upsy_json, wait_until
+from upsy_hw.model.errors import InputError
 from upsy_hw.records.dataset import load
 from upsy_hw.studies.design import read_study
 from upsy_hw.studies.running import run_study
@@ -164,3 +165,15 @@ def test_a_brokers_password_is_in_no_name_and_no_digest():
 
     assert jobs("sesame") == jobs("swordfish")
     assert len(set(jobs("sesame"))) == 2
+
+
+def test_an_agents_key_is_in_no_name_and_tells_no_conditions_apart():
+    Path("a.py").write_text("class A:\n def __init__(self, api_key): pass\n def act(self, _): pass")
+    Path("s.toml").write_text('task = "number"\nagent = "a.py:A,api_key=sesame"\nseeds = 2')
+    jobs = read_study(Path("s.toml"))
+    assert [job.options.subject for job in jobs] == [f"a.py:A,api_key=... #{n}" for n in (1, 2)]
+    assert "sesame" not in repr([(job.folder, job.options.group) for job in jobs])
+
+    Path("s.toml").write_text('task = "number"\nagents = ["a.py:A,api_key=a", "a.py:A,api_key=b"]')
+    with pytest.raises(InputError, match="differ only in a password or a key"):
+        read_study(Path("s.toml"))

@@ -1,4 +1,4 @@
-"""A camera's and a broker's passwords are used, and are found nowhere but in their own folder."""
+"""Passwords and keys are used, and are found nowhere but in their own folder."""
 
 import base64
 import json
@@ -26,9 +26,9 @@ from tests.lab.watching import wait_for
 from tests.support import ROOT, require_tool, upsy, wait_until
 from upsy_hw.adapters.camera.spec import parse_camera
 from upsy_hw.config.home import home
-from upsy_hw.config.secrets import for_storing, without_secrets
+from upsy_hw.config.secrets import for_showing, for_storing, from_storage, without_secrets
 from upsy_hw.lab.live.broker import parse_broker
-from upsy_hw.lab.subjects.profile import add_subject
+from upsy_hw.lab.subjects.profile import add_subject, load_subject
 from upsy_hw.model.errors import InputError
 from upsy_hw.model.record import ItemEnded, SessionEnded
 
@@ -168,6 +168,98 @@ def test_a_released_record_and_subject_do_not_pass_their_password_on():
     assert b"http://127.0.0.1/video" in Path("items.nwb").read_bytes()
     (record, kept) = files_with_a_secret(".", home())
     assert (record, kept.parent.name, kept.read_text()) == (manifest_file, "secrets", source)
+
+
+CLIENT = f"""
+import upsy_hw
+from upsy_hw.procedures.fixed import Drawn
+
+
+def check(key):
+    assert key == {TOKEN[:2]!r} + {TOKEN[2:]!r}, "a wrong key"
+
+
+class Client:
+    def __init__(self, api_key, max_tokens=1):
+        check(api_key)
+
+    def act(self, seen):
+        return upsy_hw.Press(seen.lit[0], 0.2) if seen.lit else None
+
+
+class Served(Drawn):
+    def __init__(self, plan, url):
+        check(url.partition("?k=")[2])
+        super().__init__(plan)
+
+
+class Gateway(upsy_hw.Interface, frozen=True):
+    needs_rig = own_process = False
+    password: str = ""
+
+    def connect(self, setup):
+        from upsy_hw.adapters import direct
+
+        check(self.password)
+        return direct.connect(setup)
+"""
+KEYED_AGENT = f"client.py:Client,api_key={TOKEN},max_tokens=5"
+
+
+def test_the_key_of_a_users_own_class_is_used_and_kept_only_in_its_folder(start):
+    Path("client.py").write_text(CLIENT)
+    add_subject("bot", {})
+    keyed = {
+        "--agent": KEYED_AGENT,
+        "--adviser": KEYED_AGENT,
+        "--via": f"client.py:Gateway,password={TOKEN}",
+        "--procedure": f"client.py:Served,url=http://127.0.0.1/items?k={TOKEN}",
+    }
+    options = [f"{flag}={value}" for flag, value in keyed.items()]
+    said = upsy("run", "number", "--items", 3, "--out", "runs/unnamed", *options)
+    upsy("run", "number", "--items", 3, "--subject", "bot", "--out", "runs/first", *options)
+    upsy("subject", "set", "bot", "--agent", KEYED_AGENT)
+    stored = load_subject("bot").session
+    assert upsy_hw.run(**stored, out="runs/again").summary()["items"] == 3
+    export_all("runs")
+    Path("said.txt").write_text(said.stdout + said.stderr + upsy("subject", "show", "bot").stdout)
+
+    assert {path.parent for path in files_with_a_secret(".", home())} == {home() / "secrets"}
+    assert upsy_hw.load("runs").sessions.agent.str.endswith(",api_key=...,max_tokens=5").all()
+
+    start("run", "number", "--via", "zmq", "--items", 10**9, "--out", "s", "--agent", KEYED_AGENT)
+    wait_for("s", ItemEnded)
+    assert len(lines := command_lines()) == 2 and MARK not in "\n".join(lines)
+
+
+def test_a_released_record_does_not_pass_its_agents_key_on():
+    released = next((ROOT / "tests/released/1/records/direct").rglob("manifest.json")).parent
+    manifest_file = Path(shutil.copytree(released, "old"), "manifest.json")
+    manifest = json.loads(manifest_file.read_text())
+    manifest["subjects"][0] |= {"name": f"{KEYED_AGENT} #2", "agent": KEYED_AGENT}
+    manifest_file.write_text(json.dumps(manifest))
+    export_all("old")
+    assert files_with_a_secret(".") == [manifest_file]
+    assert upsy_hw.load("old").sessions.subject[0].endswith("api_key=...,max_tokens=5 #2")
+
+
+@pytest.mark.parametrize(
+    ("settings", "shown"),
+    [
+        ("apiKey=sesame,n=2", "apiKey=...,n=2"),
+        ("n=2, HF_TOKEN = hf_4b,c", "n=2, HF_TOKEN = ..."),
+        ("client-secret=a b:c,key=sk-4b", "client-secret=...,key=..."),
+        ("url=https://lab:a,b@host.example/v1,n=2", "url=https://host.example/v1,n=2"),
+        ("of=a.py:A;token=4b;n=2+ideal,copies=3", "of=...,copies=3"),
+        *((plain, plain) for plain in ("token=red,key=3,max_tokens=9", "bind=tcp://127.0.0.1:*")),
+    ],
+)
+def test_which_settings_are_taken_for_keys(settings, shown):
+    options = {"via": ["zmq", f"mine:{settings}"]}
+    assert for_showing(options) == {"via": ["zmq", f"mine:{shown}"]}
+    stored = for_storing(options)
+    assert (stored == options) == (settings == shown)
+    assert for_storing(stored) == stored and from_storage(stored) == options
 
 
 pieces = st.lists(st.sampled_from([*"@/?#,:=& é", MARK, MARK, f"{MARK}=", ",x="]), max_size=9)

@@ -52,7 +52,7 @@ def make_app() -> typer.Typer:
 def main() -> None:
     from upsy_hw.config.usercode import exiting_despite_threads
 
-    if any(argument.startswith(("--camera", "--mqtt")) for argument in sys.argv):
+    if any("=" in word or word.startswith(("--camera", "--mqtt")) for word in sys.argv):
         from upsy_hw.config.secrets import hide_from_process_list  # Too slow for `upsy --help`.
 
         hide_from_process_list()

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from upsy_hw.adapters import parse_vias
 from upsy_hw.config.options import Options
+from upsy_hw.config.secrets import from_storage
 from upsy_hw.config.settings import configure
 from upsy_hw.engine.validation import blaming
 from upsy_hw.hardware.rigfile import DEFAULT_RIG, load_rig, same_rig
@@ -111,7 +112,7 @@ def _complete(usual: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
 
 
 def _check_session(session: dict[str, Any]) -> None:
-    options = configure(Options, session, "the subject's session")
+    options = configure(Options, from_storage(session), "the subject's session")
     task = load_task(options.task, options.settings)
     with blaming(task):
         seat_subjects(options, task, seed=0)

@@ -9,9 +9,9 @@ from typing import Any
 
 from msgspec import structs
 
-from upsy_hw.config.secrets import without_secrets
+from upsy_hw.config.secrets import settings_without_secrets, spec_without_secrets, without_secrets
 from upsy_hw.model.events import Onset, Pressed, Show
-from upsy_hw.model.record import InterfaceInfo, ItemEnded, ItemStarted, Manifest
+from upsy_hw.model.record import InterfaceInfo, ItemEnded, ItemStarted, Manifest, SubjectInfo
 from upsy_hw.model.traits import Traits
 
 
@@ -19,9 +19,14 @@ def migrate(manifest: Manifest) -> Manifest:
     """The manifest as it would be written today, but for `format`, which stays as stored."""
     if manifest.format > 1:
         return manifest
-    task = structs.replace(manifest.task, traits=_traits(manifest))
-    interfaces = list(map(_without_password, manifest.interfaces))
-    return structs.replace(manifest, task=task, interfaces=interfaces)
+    procedure = manifest.procedure
+    return structs.replace(
+        manifest,
+        task=structs.replace(manifest.task, traits=_traits(manifest)),
+        subjects=list(map(_without_key, manifest.subjects)),
+        interfaces=list(map(_without_password, manifest.interfaces)),
+        procedure=structs.replace(procedure, settings=settings_without_secrets(procedure.settings)),
+    )
 
 
 def lacks_latencies(manifest: Manifest) -> bool:
@@ -51,8 +56,18 @@ def restore_latencies(entries: Iterable[object]) -> None:
                     entry.latencies_ns = tuple(latencies_ns)
 
 
+def _without_key(subject: SubjectInfo) -> SubjectInfo:
+    """An agent was kept with all its settings, and a subject or group may be named after it."""
+    fields = structs.asdict(subject)
+    for spec in filter(None, (subject.agent, subject.adviser)):
+        shown = spec_without_secrets(spec)
+        fields = {k: v.replace(spec, shown) if type(v) is str else v for k, v in fields.items()}
+    return SubjectInfo(**fields)
+
+
 def _without_password(interface: InterfaceInfo) -> InterfaceInfo:
     """A network camera's address was kept with its query, where some take a password."""
+    interface = structs.replace(interface, options=settings_without_secrets(interface.options))
     source = interface.source
     if source is None or not isinstance(camera := source.details.get("camera"), dict):
         return interface

@@ -3,10 +3,13 @@
 import secrets
 from typing import TYPE_CHECKING
 
+from msgspec import structs
+
 from upsy_hw.adapters import parse_vias
 from upsy_hw.config.home import home
 from upsy_hw.config.options import Options
 from upsy_hw.config.programme import Programme
+from upsy_hw.config.secrets import from_storage, settings_without_secrets
 from upsy_hw.config.spec import Spec
 from upsy_hw.engine.validation import blaming, validate_task
 from upsy_hw.hardware.rigfile import DEFAULT_RIG
@@ -45,6 +48,7 @@ def resolve(
     options: Options, leader: "Leader | None" = None, *, default_rig: str = DEFAULT_RIG
 ) -> SessionPlan:
     """A yoked session needs its `leader`, which `split_request` gives."""
+    options = Options(**from_storage(structs.asdict(options)))
     subject, partner = _subject(options), _registered(options.partner_subject)
     programme = _programme(options, subject, leader)
     task = programme.task
@@ -69,13 +73,14 @@ def resolve(
     wanted = programme.procedure
     with blaming(task):
         procedure = make_procedure(wanted, plan)
+    settings = settings_without_secrets(wanted.settings) if type(wanted) is Spec else {}
     has_length = programme.items or programme.minutes
     return SessionPlan(
         asked=options,
         context=context,
         seats=seats,
         procedure=procedure,
-        procedure_info=ProcedureInfo(wanted.name, wanted.settings if type(wanted) is Spec else {}),
+        procedure_info=ProcedureInfo(wanted.name, settings),
         items=plan.items if has_length else procedure.default_items or plan.items,
         minutes=programme.minutes,
         time_limit_s=plan.time_limit_s,

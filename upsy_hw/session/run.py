@@ -7,6 +7,7 @@ from pathlib import Path
 
 from upsy_hw import adapters
 from upsy_hw.adapters.seats import Seats
+from upsy_hw.config.secrets import settings_without_secrets
 from upsy_hw.engine.chatter import ChatterWatch, switches_of
 from upsy_hw.engine.control import Control
 from upsy_hw.engine.gate import RewardGate
@@ -81,7 +82,7 @@ def _connect(plan: SessionPlan, stack: ExitStack) -> tuple[list[Adapter], list[I
 
                 adapter = Advised(adapter, seat.adviser, seat.channels)
             connected.append(stack.enter_context(closing(adapter)))
-            name, settings = via.spec.name, via.spec.settings
+            name, settings = via.spec.name, settings_without_secrets(via.spec.settings)
             interfaces.append(
                 InterfaceInfo(via=name, options=settings, seat=number, source=adapter.source)
             )

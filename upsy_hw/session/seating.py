@@ -7,6 +7,7 @@ from msgspec import Struct, structs
 from upsy_hw.adapters import Via, parse_vias
 from upsy_hw.agents import make_agent
 from upsy_hw.config.options import Options
+from upsy_hw.config.secrets import spec_without_secrets
 from upsy_hw.hardware.compatibility import misfits
 from upsy_hw.hardware.rigfile import DEFAULT_RIG, RigFile, known_rigs, load_rig, same_rig
 from upsy_hw.lab.subjects.profile import Subject
@@ -54,7 +55,9 @@ def seat_subjects(
 
 
 def agent_name(agent: str | Agent | None) -> str | None:
-    return agent if agent is None or isinstance(agent, str) else type(agent).__name__
+    if isinstance(agent, str):
+        return spec_without_secrets(agent)
+    return None if agent is None else type(agent).__name__
 
 
 def _seat(

@@ -18,7 +18,7 @@ from upsy_hw.config.settings import configure, parse_toml, read_text, refuse_new
 from upsy_hw.model.errors import InputError, unknown
 from upsy_hw.records.names import FolderNames
 from upsy_hw.session.resolve import split_request
-from upsy_hw.session.seating import seat_subjects
+from upsy_hw.session.seating import agent_name, seat_subjects
 from upsy_hw.session.yoke import Leader
 from upsy_hw.tasks import load_task
 
@@ -129,6 +129,11 @@ def _factors(table: dict[str, Any], owner: str) -> dict[str, list[Any]]:
         if not values or len(set(map(repr, values))) < len(values):
             problem = "lists a value twice" if values else "has no value"
             raise InputError(f'{owner}: "{key}" {problem}. Give each value once.')
+        if len({repr(for_showing({key: value})) for value in values}) < len(values):
+            raise InputError(
+                f'{owner}: two values of "{key}" differ only in a password or a key, which no '
+                "record holds. Keep one, or give that setting another name."
+            )
     return factors
 
 
@@ -186,7 +191,7 @@ def _jobs(
     own_files = {path: data for path, data in files.contents.items() if repr(path)[1:-1] in named}
     prefix = str(cell.get("group", ""))
     group = label if label.startswith(prefix) else f"{prefix} {label}".strip()
-    mind = str(cell.get("subject", cell.get("agent", "subject")))
+    mind = str(cell.get("subject", agent_name(cell.get("agent")) or "subject"))
     leaders = FolderNames()
     for seed in seeds:
         options = configure(Options, given | {"seed": seed}, owner)

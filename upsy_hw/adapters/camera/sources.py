@@ -11,7 +11,7 @@ from typing import NamedTuple
 import cv2
 from cv2.typing import MatLike
 
-from upsy_hw.config.secrets import Address, is_network_address
+from upsy_hw.config.address import Address, is_network_address
 from upsy_hw.model.errors import InputError
 from upsy_hw.model.time import NS_PER_S, to_ns
 

@@ -4,7 +4,8 @@ import re
 from collections.abc import Sequence
 
 from upsy_hw.adapters.camera.regions import Sensitivity
-from upsy_hw.config.secrets import is_network_address, parse_address
+from upsy_hw.config.address import is_network_address
+from upsy_hw.config.secrets import parse_address
 from upsy_hw.config.settings import configure
 from upsy_hw.config.spec import Spec
 from upsy_hw.model.errors import InputError, unknown
