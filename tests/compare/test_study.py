@@ -157,13 +157,14 @@ def test_workers_need_none_of_the_studys_files(scheduler):
     assert [side["items"] for side in found["sides"]] == [9, 18]
 
 
-def test_a_brokers_password_is_in_no_name_and_no_digest():
+@pytest.mark.parametrize(("scheme", "other"), [("mqtt://", "swordfish"), ("", "a@b/,x=c")])
+def test_a_brokers_password_is_in_no_name_and_no_digest(scheme, other):
     def jobs(password):
-        brokers = [f"mqtt://lab:{password}@127.0.0.1:{port}" for port in (1, 2)]
+        brokers = [f"{scheme}lab:{password}@127.0.0.1:{port}" for port in (1, 2)]
         Path("s.toml").write_text(f'task = "number"\nagent = "ideal"\nmqtt = {brokers}')
         return [(j.folder, j.options.group, j.digest) for j in read_study(Path("s.toml"))]
 
-    assert jobs("sesame") == jobs("swordfish")
+    assert jobs("sesame") == jobs(other)
     assert len(set(jobs("sesame"))) == 2
 
 

@@ -101,23 +101,25 @@ def test_a_reward_cut_short_counts_by_the_part_that_came(fate):
 
 
 @pytest.mark.parametrize("limit", ["minutes", "idle_minutes"])
-def test_time_asleep_counts_though_the_sources_clock_stands_still(limit, monkeypatch):
+def test_time_asleep_counts_and_a_clock_set_back_gives_none_back(limit, monkeypatch):
     manifest = run(items=1).manifest
     (used,) = manifest.interfaces
     manifest = replace(
         manifest, interfaces=[replace(used, source=replace(used.source, clock="wall"))]
     )
-    rex, asleep_ns = limited(**{limit: 20}), 0
+    rex, asleep_ns, shift_ns, calendar_ns = limited(**{limit: 20}), 0, 0, time.time_ns
+    monkeypatch.setattr(time, "time_ns", lambda: calendar_ns() + shift_ns)
     monkeypatch.setattr(
         "upsy_hw.lab.subjects.welfare.host_now_ns", lambda: time.monotonic_ns() + asleep_ns
     )
     with closing(Ledger(rex, Dose(1, "pulses"))) as ledger:
         (welfare := Welfare(rex, ledger)).begin(Path(), manifest)
         stops = []
-        for minutes in (0, 12, 9):
-            asleep_ns += minutes * 60 * 10**9
+        for minutes in (0, 12, -60, 9):
+            shift_ns += minutes * 60 * 10**9
+            asleep_ns += max(minutes, 0) * 60 * 10**9
             stops.append(len(list(welfare.intervene(0))))
-    assert stops == [0, 0, 1]
+    assert stops == [0, 0, 0, 1]
 
 
 def test_an_operators_small_reward_does_not_keep_a_session_going_unpaid():
