@@ -96,9 +96,11 @@ def load(*sessions: Sessions) -> Data:
 
 def as_dataset(sessions: Sessions, paired: bool = False) -> Dataset:
     """Sessions that are already loaded are not read again, unless they come with others."""
-    if paired:
-        return as_dataset(sessions).paired()
-    sources = _flattened(sessions)
+    dataset = _together(_flattened(sessions))
+    return dataset.paired() if paired else dataset
+
+
+def _together(sources: list[Data | Path]) -> Dataset:
     if len(sources) == 1 and isinstance(sources[0], Data):
         return sources[0]._dataset
     paths: list[Path] = []
