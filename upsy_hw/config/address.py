@@ -7,8 +7,8 @@ from urllib.parse import quote
 from msgspec import Struct
 
 PLACEHOLDER = "{password}"
-REFERENCE = re.compile(r"#secret-([0-9a-f]{8})")
-"""What stands for a secret that has been put away."""
+REFERENCE = re.compile(r"#secret-([0-9a-f]{8})$")
+"""It stands for a secret that has been put away, at the end of an address or as a whole value."""
 
 _SCHEME = r"(?:[A-Za-z][\w+]*://)?"
 _KNOWN_SCHEME = re.compile(r"(?i)((mqtt|rtsp|rtmp|http)s?://)?")

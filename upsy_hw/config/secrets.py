@@ -18,7 +18,7 @@ from upsy_hw.config.address import PLACEHOLDER, REFERENCE, Address, is_network_a
 from upsy_hw.config.files import save_text
 from upsy_hw.config.home import home
 from upsy_hw.config.settings import read_text
-from upsy_hw.config.spec import Spec
+from upsy_hw.config.spec import Spec, change_settings
 from upsy_hw.model.errors import InputError
 
 ADDRESS_OPTIONS = ("camera", "mqtt")
@@ -27,7 +27,6 @@ SPEC_OPTIONS = ("agent", "adviser", "partner", "via", "partner_via", "procedure"
 
 _FOLDER = "secrets"
 _HIDDEN_ARGUMENTS = "UPSY_HIDDEN_ARGUMENTS"
-_SETTING = re.compile(r"(?s)(?P<start>[,:]\s*[\w-]+\s*=\s*)(?P<value>.*?)(?=,\s*[\w-]+\s*=|$)")
 _CREDENTIAL = re.compile(
     r"""(?isx)
     (pass(word|wd|phrase) | pwd | secret | auth | (api|access|auth|private)[_-]?(key|token)) \s*=
@@ -59,14 +58,11 @@ def without_secrets(text: str) -> str:
 
 def spec_without_secrets(text: str) -> str:
     """A `NAME:KEY=VALUE,...` as it may be shown."""
-    return _with_credentials(text, _masked)
+    return change_settings(text, _shown_setting)
 
 
 def settings_without_secrets(settings: Mapping[str, Any]) -> dict[str, Any]:
-    return {
-        key: _masked(str(value)) if _CREDENTIAL.search(f"{key}={value}") else value
-        for key, value in settings.items()
-    }
+    return {key: _shown_setting(key, value) for key, value in settings.items()}
 
 
 def for_showing(options: Mapping[str, Any]) -> dict[str, Any]:
@@ -78,16 +74,12 @@ def for_showing(options: Mapping[str, Any]) -> dict[str, Any]:
 def for_storing(options: Mapping[str, Any]) -> dict[str, Any]:
     """A session's options, with no secret. They still start it, from this home folder."""
     stored = _changed(options, ADDRESS_OPTIONS, _stored_address)
-    return _changed(stored, SPEC_OPTIONS, lambda text: _with_credentials(text, _put_away))
+    return _changed(stored, SPEC_OPTIONS, lambda text: change_settings(text, _stored_setting))
 
 
 def from_storage(options: Mapping[str, Any]) -> dict[str, Any]:
     """With the keys that `for_storing` took out of their settings."""
-
-    def fetch(reference: re.Match[str]) -> str:
-        return _fetch(reference, f"The key {reference[0]}", "Give its setting once more.")
-
-    return _changed(options, SPEC_OPTIONS, lambda text: REFERENCE.sub(fetch, text))
+    return _changed(options, SPEC_OPTIONS, lambda text: change_settings(text, _fetched_setting))
 
 
 def parse_address(text: str, flag: str, variable: str) -> tuple[Address, dict[str, str]]:
@@ -142,17 +134,25 @@ def _changed(
     return {key: changed(value) if key in keys else value for key, value in options.items()}
 
 
-def _with_credentials(text: str, change: Callable[[str], str]) -> str:
-    def changed(setting: re.Match[str]) -> str:
-        is_secret = _CREDENTIAL.search(setting[0])
-        return setting["start"] + change(setting["value"]) if is_secret else setting[0]
-
-    return _SETTING.sub(changed, text)
+def _is_credential(key: str, value: object) -> bool:
+    return bool(_CREDENTIAL.search(f"{key}={value}"))
 
 
-def _masked(value: str) -> str:
+def _shown_setting(key: str, value: Any) -> Any:
     """An address keeps its host, which says what service took the test."""
-    return Address.split(value).public if re.match(r"\w+://", value) else "..."
+    if not _is_credential(key, value):
+        return value
+    return Address.split(value).public if re.match(r"\w+://", str(value)) else "..."
+
+
+def _stored_setting(key: str, value: str) -> str:
+    return _put_away(value) if _is_credential(key, value) else value
+
+
+def _fetched_setting(_key: str, value: str) -> str:
+    if reference := REFERENCE.fullmatch(value):
+        return _fetch(reference, f"The key {value}", "Give its setting once more.")
+    return value
 
 
 def _stored_address(text: str) -> str:
