@@ -15,7 +15,8 @@ import zmq
 from benchmarks.figures import Figure, run_peer
 from upsy_hw import adapters
 from upsy_hw.agents import make_agent
-from upsy_hw.model.adapter import Channels, Setup
+from upsy_hw.model.adapter import Setup
+from upsy_hw.model.channels import Channels
 from upsy_hw.model.events import Show
 from upsy_hw.tasks import load_task
 

@@ -17,21 +17,26 @@ if TYPE_CHECKING:
     from upsy_hw.api.measuring import report as report
     from upsy_hw.api.running import run as run
     from upsy_hw.model.adapter import Adapter as Adapter
-    from upsy_hw.model.adapter import Channels as Channels
     from upsy_hw.model.adapter import Setup as Setup
     from upsy_hw.model.adapter import Source as Source
     from upsy_hw.model.agent import Agent as Agent
+    from upsy_hw.model.agent import Move as Move
     from upsy_hw.model.agent import Observation as Observation
     from upsy_hw.model.agent import Press as Press
+    from upsy_hw.model.agent import Release as Release
+    from upsy_hw.model.channels import Channels as Channels
     from upsy_hw.model.errors import InputError as InputError
     from upsy_hw.model.interface import Interface as Interface
+    from upsy_hw.model.needs import Needs as Needs
     from upsy_hw.model.procedure import Choice as Choice
     from upsy_hw.model.procedure import Plan as Plan
     from upsy_hw.model.procedure import Procedure as Procedure
-    from upsy_hw.model.task import Answer as Answer
-    from upsy_hw.model.task import Cue as Cue
-    from upsy_hw.model.task import Needs as Needs
-    from upsy_hw.model.task import Stage as Stage
+    from upsy_hw.model.stage import Answer as Answer
+    from upsy_hw.model.stage import Cue as Cue
+    from upsy_hw.model.stage import Stage as Stage
+    from upsy_hw.model.stimuli import Grating as Grating
+    from upsy_hw.model.stimuli import Noise as Noise
+    from upsy_hw.model.stimuli import Tone as Tone
     from upsy_hw.model.task import TaskClass as TaskClass
     from upsy_hw.model.traits import Traits as Traits
     from upsy_hw.tasks.turns import TurnTaker as TurnTaker
@@ -43,12 +48,16 @@ _NAMES_BY_MODULE = {
     "api.loading": ("Data", "import_table", "load"),
     "api.measuring": ("Measurement", "measure", "report"),
     "api.running": ("run",),
-    "model.adapter": ("Adapter", "Channels", "Setup", "Source"),
-    "model.agent": ("Agent", "Observation", "Press"),
+    "model.adapter": ("Adapter", "Setup", "Source"),
+    "model.agent": ("Agent", "Move", "Observation", "Press", "Release"),
+    "model.channels": ("Channels",),
     "model.errors": ("InputError",),
     "model.interface": ("Interface",),
     "model.procedure": ("Choice", "Plan", "Procedure"),
-    "model.task": ("Answer", "Cue", "Needs", "Stage", "TaskClass"),
+    "model.needs": ("Needs",),
+    "model.stage": ("Answer", "Cue", "Stage"),
+    "model.stimuli": ("Grating", "Noise", "Tone"),
+    "model.task": ("TaskClass",),
     "model.traits": ("Traits",),
     "tasks.turns": ("TurnTaker",),
 }

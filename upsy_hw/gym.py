@@ -14,8 +14,8 @@ from numpy.typing import NDArray
 from upsy_hw.config.settings import configure
 from upsy_hw.hardware.compatibility import misfits
 from upsy_hw.hardware.rigfile import load_rig
-from upsy_hw.model.adapter import Channels
 from upsy_hw.model.agent import Agent, Observation, Press
+from upsy_hw.model.channels import Channels
 from upsy_hw.model.errors import InputError, needs_extra
 from upsy_hw.model.events import Lights
 from upsy_hw.model.task import TaskClass, stream

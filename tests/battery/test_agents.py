@@ -11,7 +11,7 @@ from upsy_hw.adapters.direct import DirectAdapter
 from upsy_hw.agents import AGENTS, make_agent
 from upsy_hw.agents.advised import Advised
 from upsy_hw.audit.trials import Trials, mean_score
-from upsy_hw.model.adapter import Channels
+from upsy_hw.model.channels import Channels
 from upsy_hw.model.events import Note, Onset, Pressed, Show
 from upsy_hw.model.time import to_ns
 from upsy_hw.session.replay import replay

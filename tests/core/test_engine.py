@@ -7,11 +7,11 @@ from hypothesis import strategies as st
 import upsy_hw
 from upsy_hw import Needs, Press, TaskClass
 from upsy_hw.config.options import Options
+from upsy_hw.engine.context import TaskContext
 from upsy_hw.engine.control import Control
 from upsy_hw.engine.episode import Episode
 from upsy_hw.engine.gate import RewardGate
 from upsy_hw.engine.runner import EpisodeRunner
-from upsy_hw.engine.stage import TaskContext
 from upsy_hw.model.adapter import Source
 from upsy_hw.model.events import Fault, Note, Onset, Paid, Pressed, Reached, Reward, Show
 from upsy_hw.model.record import ItemStarted, OperatorAct
@@ -168,7 +168,7 @@ class Operator(Supervisor):
         act = self.acts.get(self.calls)
         return [OperatorAct(time_ns, act, amount=1)] if act else []
 
-    def forbids(self, amount, seat):
+    def forbids(self, amount, seat, at=""):
         return "Enough." if self.given + amount > self.most else None
 
 

@@ -9,8 +9,8 @@ import pytest
 import upsy_hw
 from tests.core.moving import Masked, Spinner, Stopwatch
 from tests.support import require_tool, upsy, upsy_json
+from upsy_hw.engine.context import TaskContext
 from upsy_hw.engine.episode import Episode
-from upsy_hw.engine.stage import TaskContext
 from upsy_hw.gym import TaskEnv
 from upsy_hw.model.errors import FaultError, InputError
 from upsy_hw.model.events import Onset, Pressed, Reached, Show

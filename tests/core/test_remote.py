@@ -21,7 +21,7 @@ from upsy_hw.adapters.direct import DirectAdapter
 from upsy_hw.bus.adapter_side import AdapterSide
 from upsy_hw.bus.task_side import TaskSide
 from upsy_hw.hardware.rigfile import load_rig
-from upsy_hw.model.adapter import Channels
+from upsy_hw.model.channels import Channels
 from upsy_hw.model.events import Fault, Paid
 from upsy_hw.records.folder import Record
 from upsy_hw.session.replay import replay

@@ -8,7 +8,8 @@ import upsy_hw
 from upsy_hw.adapters.browser.dispensing import Dispensing
 from upsy_hw.adapters.seats import Seats
 from upsy_hw.agents.advised import Advised
-from upsy_hw.model.adapter import Channels, Source
+from upsy_hw.model.adapter import Source
+from upsy_hw.model.channels import Channels
 from upsy_hw.model.events import Cancel, Reached, Reward
 from upsy_hw.testing.probes import Idler
 

@@ -15,8 +15,9 @@ from tests.support import upsy, wait_until
 from upsy_hw.adapters.browser import adapter, link
 from upsy_hw.adapters.interfaces import Page
 from upsy_hw.hardware.host_clock import host_now_ns
-from upsy_hw.model.agent import Mind
+from upsy_hw.model.channels import Channels
 from upsy_hw.model.events import Fault, Note, Onset, Paid, Pressed
+from upsy_hw.model.mind import Mind
 from upsy_hw.model.record import ItemEnded
 from upsy_hw.model.time import to_ns
 from upsy_hw.records.folder import Record
@@ -41,7 +42,7 @@ EYES = """() => {
 
 def take_test(page, agent, is_over):
     """Be the agent's eyes and hand: read the page, and click where it says."""
-    mind = Mind(agent, ("left", "middle", "right"))
+    mind = Mind(agent, Channels({}, ("left", "middle", "right")))
     expect(page.get_by_label("Start")).to_be_visible()
     page.evaluate(EYES)
     page.get_by_label("Start").click()
@@ -50,7 +51,7 @@ def take_test(page, agent, is_over):
             panels = {name: tuple(lights) for name, lights in sight["panels"].items()}
             mind.see(time.monotonic_ns(), panels, tuple(sight["lit"]), sight["reward"])
         if mind.pending and mind.pending[0] <= time.monotonic_ns():
-            (_, button), mind.pending = mind.pending, None
+            button, mind.pending = mind.pending[1].button, None
             box = page.locator(f"[data-button={button}]").bounding_box()
             page.mouse.click(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
         time.sleep(0.02)

@@ -8,7 +8,8 @@ from tests.robots import minds
 from tests.support import ROOT, upsy
 from upsy_hw.adapters import Via
 from upsy_hw.hardware.rigfile import load_rig
-from upsy_hw.model.adapter import Channels, Setup
+from upsy_hw.model.adapter import Setup
+from upsy_hw.model.channels import Channels
 from upsy_hw.model.errors import InputError
 
 DIARY = minds.Diary("unused")

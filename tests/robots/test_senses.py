@@ -12,7 +12,7 @@ from upsy_hw.adapters.sim.camera import Camera
 from upsy_hw.adapters.sim.conditions import Conditions
 from upsy_hw.adapters.sim.world import World
 from upsy_hw.hardware.rigfile import load_rig
-from upsy_hw.model.adapter import Channels
+from upsy_hw.model.channels import Channels
 from upsy_hw.robots.body import Lens
 from upsy_hw.robots.locator import Locator, View
 from upsy_hw.robots.reader import Reader

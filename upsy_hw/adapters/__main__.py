@@ -6,7 +6,7 @@ import signal
 import sys
 import threading
 import time
-from contextlib import closing
+from contextlib import ExitStack, closing
 from io import BytesIO
 from pathlib import Path
 from typing import Any
@@ -16,6 +16,7 @@ from upsy_hw.adapters.child import ChildConfig
 from upsy_hw.bus.adapter_side import AdapterSide
 from upsy_hw.config.usercode import exiting_despite_threads, import_file
 from upsy_hw.model.errors import UpsyError
+from upsy_hw.model.mind import briefed
 
 ORPHAN_GRACE_S = 2.0
 
@@ -37,9 +38,10 @@ def main() -> None:
     config: ChildConfig = pickle.load(sys.stdin.buffer)
     orphaned = threading.Event()
     threading.Thread(target=_watch_parent, args=(_take_stdin(), orphaned), daemon=True).start()
-    with closing(AdapterSide(config.address, config.routing_id)) as bus:
+    with closing(AdapterSide(config.address, config.routing_id)) as bus, ExitStack() as stack:
         try:
             via, setup = _SetupReader(config).load()
+            stack.enter_context(briefed(setup.agent, setup.channels))
             adapter = connect_here(via, setup, config.camera)
         except UpsyError as error:
             bus.refuse(str(error))

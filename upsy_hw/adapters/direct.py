@@ -1,66 +1,161 @@
 """An agent called as a function, on a virtual clock that jumps to the next event."""
 
 from collections.abc import Sequence
-from typing import assert_never
+from typing import TYPE_CHECKING, assert_never
 
-from upsy_hw.model.adapter import Channels, Setup, Source
-from upsy_hw.model.agent import Agent, Mind
+from upsy_hw.adapters.hands import NEVER, Hands
+from upsy_hw.model.adapter import Setup, Source
+from upsy_hw.model.agent import NOTHING, Action, Agent, Move, Press, Release
+from upsy_hw.model.channels import Channels
 from upsy_hw.model.errors import InputError
-from upsy_hw.model.events import Cancel, Command, Event, Onset, Paid, Pressed, Reached, Reward, Show
+from upsy_hw.model.events import (
+    Cancel,
+    Command,
+    Event,
+    File,
+    Onset,
+    Paid,
+    Play,
+    Prepare,
+    Pressed,
+    Pulse,
+    Reached,
+    Reward,
+    Show,
+    Silence,
+    Started,
+    Watch,
+)
+from upsy_hw.model.mind import Mind
 from upsy_hw.model.time import to_ns
 
+if TYPE_CHECKING:
+    from upsy_hw.stimuli.presentation import Presentation
+
 REPEAT_NS = to_ns(0.1)
-"""The least time between presses at one frame. Without it, pressing on could stop the clock."""
+"""The least time between answers to one cue. Without it, pressing on could stop the clock."""
+_CENTRE = (0.5, 0.5)
 
 
 class DirectAdapter:
-    source = Source("virtual", "symbols")
-
     def __init__(self, agent: Agent, channels: Channels) -> None:
-        self._mind = Mind(agent, channels.buttons)
+        self.source = Source("virtual", "symbols")
+        self._mind = Mind(agent, channels)
         self._channels = channels
+        self._hands = Hands(channels.axes, channels.releases)
+        self._presentation: Presentation | None = None
+        if channels.screens or channels.sounds:
+            from upsy_hw.stimuli import presentation
+
+            self._presentation = presentation.Presentation(channels)
+        self._only_taps = not (self._presentation or channels.axes or channels.releases)
         self._panels = self._dark = channels.fill(Show(0, 0))
         self._lit: tuple[str, ...] = ()
         self._item = 0
         self._now_ns = self._ready_ns = 0
-        self._just_pressed = False
+        self._reward = 0.0
+        self._must_look = False
 
     def step(self, commands: Sequence[Command], until_ns: int) -> list[Event]:
-        now_ns, reward = self._now_ns, 0.0
         events: list[Event] = []
         for command in commands:
-            match command:
-                case Show():
-                    self._panels = self._channels.fill(command) if command.panels else self._dark
-                    self._lit, self._item, self._ready_ns = command.lit, command.item, now_ns
-                    events.append(Onset(now_ns, command.frame))
-                case Reward():
-                    reward += command.amount
-                    events.append(Paid(now_ns, command.id, "paid"))
-                case Cancel():
-                    pass  # Rewards take no time here.
-                case _:
-                    assert_never(command)
+            self._carry_out(command, events)
         # A press and the task's reply to it fall at one instant, so they make one observation.
-        if commands or self._just_pressed:
-            self._just_pressed = False
-            self._mind.see(now_ns, self._panels, self._lit, reward, self._item)
-        events.append(self._advance(max(until_ns, now_ns)))
+        if self._must_look:
+            self._look()
+        self._advance(max(until_ns, self._now_ns), events)
         return events
-
-    def _advance(self, until_ns: int) -> Pressed | Reached:
-        pending = self._mind.pending
-        if pending is None or (due_ns := max(pending[0], self._ready_ns)) > until_ns:
-            self._now_ns = until_ns
-            return Reached(until_ns)
-        self._now_ns, self._ready_ns = due_ns, due_ns + REPEAT_NS
-        self._mind.pending, self._just_pressed = None, True
-        if pending[1] in self._lit:
-            self._lit = ()
-        return Pressed(due_ns, pending[1])
 
     def close(self) -> None:
         pass
+
+    def _carry_out(self, command: Command, events: list[Event]) -> None:
+        now_ns = self._now_ns
+        match command:
+            case Show():
+                self._panels = self._channels.fill(command) if command.panels else self._dark
+                self._lit, self._item, self._ready_ns = command.lit, command.item, now_ns
+                self._must_look = True
+                events.append(Onset(now_ns, command.frame))
+            case Reward():
+                self._reward += command.amount
+                self._must_look = True
+                events.append(Paid(now_ns, command.id, "paid"))
+            case Play():
+                self._item, self._ready_ns, self._must_look = command.item, now_ns, True
+                events.append(Started(now_ns, command.cue))
+            case Pulse():
+                events.append(Started(now_ns, command.cue))
+            case Watch():
+                self._hands.watch(command, now_ns)
+            case Cancel() | Silence() | File() | Prepare():
+                pass  # Rewards and trains take no time here, and the rest is the presentation's.
+            case _:
+                assert_never(command)
+        if self._presentation and isinstance(command, Show | Play | Silence | File):
+            self._presentation.take(command, now_ns)
+
+    def _look(self) -> None:
+        now_ns, shown, reward = self._now_ns, self._presentation, self._reward
+        self._reward, self._must_look = 0.0, False
+        if self._only_taps:
+            self._mind.see(now_ns, self._panels, self._lit, reward, self._item)
+            return
+        pictures, sounds = (
+            (shown.pictures(now_ns), shown.sounds(now_ns)) if shown else (NOTHING, ())
+        )
+        self._mind.see(
+            now_ns, self._panels, self._lit, reward, self._item, pictures, sounds, self._hands.held
+        )
+
+    def _advance(self, until_ns: int, events: list[Event]) -> None:
+        """To the next thing that happens. A step that ends with no event is called again."""
+        pending = self._mind.pending
+        action_ns = max(pending[0], self._ready_ns) if pending else NEVER
+        if not self._only_taps and self._pass_time(min(action_ns, until_ns), events):
+            return
+        if pending and action_ns <= until_ns:
+            self._now_ns = int(action_ns)
+            self._act(pending[1], events)
+        else:
+            self._now_ns = until_ns
+            events.append(Reached(until_ns))
+
+    def _pass_time(self, until_ns: float, events: list[Event]) -> bool:
+        """True if something happens by itself first: a hold's or a sound's end, or a new frame."""
+        is_idle, shown = self._mind.pending is None, self._presentation
+        hands_ns = self._hands.due_ns(self._now_ns)
+        change_ns = shown.next_change_ns(self._now_ns) if shown and is_idle else None
+        due_ns = hands_ns if change_ns is None else min(hands_ns, change_ns)
+        if due_ns > until_ns:
+            return False
+        self._now_ns, self._must_look = int(due_ns), is_idle
+        if due_ns == hands_ns:
+            events += self._hands.arrive(self._now_ns)
+        return True
+
+    def _act(self, action: Action, events: list[Event]) -> None:
+        now_ns, hands = self._now_ns, self._hands
+        if not isinstance(action, Move) and (released := hands.let_go(action, now_ns)):
+            events += released
+            if isinstance(action, Press):
+                return  # It is pressed again in the next step.
+        self._mind.pending, self._ready_ns = None, now_ns + REPEAT_NS
+        match action:
+            case Press(button):
+                hands.hold(action, now_ns)
+                if button in self._lit:
+                    self._lit = ()
+                x, y = action.at or _CENTRE
+                at = (float(x), float(y)) if button in self._channels.screens else None
+                events.append(Pressed(now_ns, button, at=at))
+                self._must_look = True
+            case Release():
+                self._must_look = True
+            case Move():
+                events += hands.move(action, now_ns)
+            case _:
+                assert_never(action)
 
 
 def connect(setup: Setup) -> DirectAdapter:

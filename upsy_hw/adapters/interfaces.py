@@ -8,9 +8,11 @@ from msgspec import Meta
 
 from upsy_hw.model.adapter import Adapter, Setup
 from upsy_hw.model.interface import Interface
+from upsy_hw.model.needs import CHANNEL_KINDS
 
 
 class Direct(Interface, frozen=True):
+    serves = CHANNEL_KINDS
     needs_rig = False
     own_process = False
 
@@ -68,6 +70,7 @@ class Page(Interface, frozen=True):
 
 
 class Remote(Interface, frozen=True):
+    serves = CHANNEL_KINDS  # The adapter that joins says which it does.
     needs_rig = False
     own_process = False
     watched = True

@@ -21,13 +21,23 @@ from upsy_hw.model.events import (
     Event,
     Fate,
     Fault,
+    File,
+    Moved,
     Note,
     Onset,
     Paid,
+    Play,
+    Prepare,
     Pressed,
+    Pulse,
     Reached,
+    Released,
     Reward,
     Show,
+    Silence,
+    Started,
+    Trace,
+    Watch,
 )
 from upsy_hw.model.time import to_ns
 
@@ -43,6 +53,7 @@ class RemoteAdapter:
         self._rejoin_s = rejoin_s
         self._resources = resources
         self._frame: Show | None = None
+        self._files: list[File] = []
         self._owed: set[int] = set()
         self._offset_ns = self._now_ns = 0
         self._lost: tuple[float, str] | None = None
@@ -54,7 +65,9 @@ class RemoteAdapter:
                     self._frame = command
                 case Reward():
                     self._owed.add(command.id)
-                case Cancel():
+                case File():
+                    self._files.append(command)
+                case Cancel() | Play() | Pulse() | Silence() | Watch() | Prepare():
                     pass
                 case _:
                     assert_never(command)
@@ -72,13 +85,13 @@ class RemoteAdapter:
     def _take(self, event: Event) -> None:
         event.time_ns += self._offset_ns
         match event:
-            case Onset() | Pressed() | Reached():
+            case Onset() | Pressed() | Reached() | Released() | Moved() | Started():
                 if event.time_ns < self._now_ns:
                     raise self._bus.break_off("a stamp earlier than the one before")
                 self._now_ns = event.time_ns
             case Paid():
                 self._owed.discard(event.id)
-            case Fault() | Note():
+            case Fault() | Note() | Trace():
                 pass
             case _:
                 assert_never(event)
@@ -96,7 +109,14 @@ class RemoteAdapter:
         if self.source.clock == "wall":
             self._now_ns += to_ns(time.monotonic() - since)
         self._lost, self._offset_ns = None, self._now_ns  # The newcomer's clock starts at 0.
-        return [*refused, *self.step([self._frame] if self._frame else [], self._now_ns)]
+        files, self._files = self._files, []
+        events: list[Event] = [*refused]
+        for command in [*files, self._frame]:  # A step each, as a message's size is limited.
+            if self._lost is None:
+                events += self.step([command] if command else [], self._now_ns)
+        if self._lost:
+            self._files = files
+        return events
 
     def close(self) -> None:
         self._bus.dismiss()

@@ -8,7 +8,7 @@ from operator import attrgetter
 from msgspec.structs import replace
 
 from upsy_hw.model.adapter import STEP_BUDGET_S, Adapter
-from upsy_hw.model.events import Command, Event, Fault, Pressed, Reached
+from upsy_hw.model.events import Command, Event, Fault, Reached, Response
 from upsy_hw.model.time import to_ns
 
 SLICE_NS = to_ns(0.02)
@@ -54,7 +54,7 @@ class Seats:
     def _has_news(self, until_ns: int) -> bool:
         common_ns = min(self._reached_ns)
         return common_ns >= max(until_ns, 0) or any(
-            isinstance(event, Fault) or (isinstance(event, Pressed) and event.time_ns <= common_ns)
+            isinstance(event, Fault) or (isinstance(event, Response) and event.time_ns <= common_ns)
             for event in self._held
         )
 

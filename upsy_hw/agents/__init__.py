@@ -26,6 +26,7 @@ AGENTS = Registry(
         "alternate": "upsy_hw.agents.blind:Alternate",
         "fast": "upsy_hw.agents.blind:Fast",
         "nothing": "upsy_hw.agents.blind:Nothing",
+        "observer": "upsy_hw.agents.observer:Observer",
         "vote": "upsy_hw.agents.vote:Vote",
     },
 )

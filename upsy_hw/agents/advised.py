@@ -4,9 +4,11 @@ from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
-from upsy_hw.model.adapter import Adapter, Channels
-from upsy_hw.model.agent import Agent, Mind, Press
+from upsy_hw.model.adapter import Adapter
+from upsy_hw.model.agent import Agent, Press
+from upsy_hw.model.channels import Channels
 from upsy_hw.model.events import Command, Event, Note, Onset, Pressed, Reached, Reward, Show
+from upsy_hw.model.mind import Mind
 from upsy_hw.model.time import to_ns, to_s
 from upsy_hw.tasks.turns import overrule
 
@@ -24,7 +26,7 @@ class Advised:
         self.source = adapter.source
         self._adapter = adapter
         self._adviser = adviser
-        self._mind = Mind(adviser, channels.buttons)
+        self._mind = Mind(adviser, channels)
         self._channels = channels
         self._now_ns = 0
         self._frame = Show(0, 0)
@@ -68,7 +70,8 @@ class Advised:
 
     def _advice(self) -> str | None:
         pending, lit = self._mind.pending, self._frame.lit
-        return pending[1] if pending and pending[1] in lit and len(lit) > 1 else None
+        button = pending[1].button if pending and isinstance(pending[1], Press) else None
+        return button if button in lit and len(lit) > 1 else None
 
     def _follow(self, events: Sequence[Event]) -> Iterator[Event]:
         for event in events:

@@ -8,13 +8,13 @@ from typing import Any, NamedTuple
 from upsy_hw.adapters.direct import DirectAdapter
 from upsy_hw.adapters.seats import Seats
 from upsy_hw.agents import make_agent
+from upsy_hw.engine.context import TaskContext
 from upsy_hw.engine.control import Control
 from upsy_hw.engine.gate import RewardGate
 from upsy_hw.engine.runner import EpisodeRunner
-from upsy_hw.engine.stage import TaskContext
 from upsy_hw.engine.validation import blaming
-from upsy_hw.model.adapter import Channels
 from upsy_hw.model.agent import Agent
+from upsy_hw.model.channels import Channels
 from upsy_hw.model.errors import FaultError, InputError
 from upsy_hw.model.record import Entry, ItemEnded
 from upsy_hw.model.task import TaskClass, stream
@@ -73,7 +73,7 @@ class Trials:
         with blaming(task):
             self._context = TaskContext(task, seed)
         self.task, self.seed, self.limited = task, seed, limited
-        self.channels = Channels(self._context.lights, self._context.needs.buttons)
+        self.channels = Channels.of(self._context.needs)
         self._wanted = items
         self._items: list[Any] = []
         self._done: dict[str, list[Trial]] = {}
@@ -112,6 +112,7 @@ class Trials:
         """One session of these items, cut off at `cut_ns` or else at the class's time limit."""
         limit_ns = cut_ns or to_ns(self.task.default_time_limit_s)
         log: list[Entry] = []
+        self._context.memory.clear()
         control, seats = Control(log.append), self._context.needs.seats
         partners = [make_agent("ideal", self.task, self.seed, seat) for seat in range(1, seats)]
         adapters = [DirectAdapter(mind, self.channels) for mind in (agent, *partners)]

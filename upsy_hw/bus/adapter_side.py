@@ -8,7 +8,8 @@ import zmq
 
 from upsy_hw.bus import messages
 from upsy_hw.bus.messages import BUS_VERSION, encode
-from upsy_hw.model.adapter import STEP_BUDGET_S, Adapter, Channels
+from upsy_hw.model.adapter import STEP_BUDGET_S, Adapter
+from upsy_hw.model.channels import Channels
 from upsy_hw.model.errors import FaultError, describe
 from upsy_hw.model.events import Event, Fault
 
@@ -34,6 +35,7 @@ class AdapterSide:
             channels.buttons,
             source.details,
             source.accepts,
+            channels.kinds,
         )
         self._socket.send(encode(hello))
         while not orphaned():

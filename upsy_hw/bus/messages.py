@@ -6,6 +6,7 @@ import msgspec
 import zmq
 
 from upsy_hw.model.events import Command, Event, Message
+from upsy_hw.model.stimuli import Surface
 
 BUS_VERSION = 1
 MAX_MESSAGE_BYTES = 1_000_000
@@ -22,12 +23,21 @@ class Hello(Message):
     buttons: tuple[str, ...] | None = None
     details: dict[str, Any] = {}
     accepts: tuple[str, ...] = ()
+    serves: tuple[str, ...] = ()
 
 
 class Welcome(Message):
     version: int
     panels: dict[str, int]
     buttons: tuple[str, ...]
+    shapes: dict[str, tuple[int, int]] = {}
+    sensors: tuple[str, ...] = ()
+    releases: bool = False
+    axes: tuple[str, ...] = ()
+    dispensers: tuple[str, ...] = ()
+    outputs: tuple[str, ...] = ()
+    sounds: bool = False
+    screens: dict[str, Surface] = {}
 
 
 class Refused(Message):

@@ -9,7 +9,8 @@ import zmq
 
 from upsy_hw.bus import messages
 from upsy_hw.bus.messages import BUS_VERSION, MALFORMED, PROBE, SILENCE_LIMIT_S, encode
-from upsy_hw.model.adapter import STEP_BUDGET_S, Channels, Source
+from upsy_hw.model.adapter import STEP_BUDGET_S, Source
+from upsy_hw.model.channels import Channels
 from upsy_hw.model.errors import FaultError, InputError
 from upsy_hw.model.events import Command, Event, Reached
 
@@ -54,10 +55,8 @@ class TaskSide:
         if isinstance(hello, str):
             self._refuse(peer, hello)
             return False
-        channels = self._channels
-        if not self._send(
-            peer, encode(messages.Welcome(BUS_VERSION, channels.panels, channels.buttons))
-        ):
+        welcome = messages.Welcome(BUS_VERSION, **msgspec.structs.asdict(self._channels))
+        if not self._send(peer, encode(welcome)):
             return False
         self._peer, self._seq = peer, 0
         self.source = Source(hello.clock, hello.perception, hello.details, hello.accepts)
@@ -108,6 +107,8 @@ class TaskSide:
         for name in self._channels.buttons:
             if hello.buttons is not None and name not in hello.buttons:
                 return f'The task needs a button "{name}".'
+        if unserved := [kind for kind in self._channels.kinds if kind not in hello.serves]:
+            return f"The task needs {' and '.join(unserved)}, which the hello's `serves` lacks."
         return hello
 
     def _read_events(self, frame: bytes) -> list[Event]:

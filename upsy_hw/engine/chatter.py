@@ -5,7 +5,8 @@ from collections.abc import Collection, Mapping, Sequence
 from upsy_hw.engine.control import Control
 from upsy_hw.model.adapter import Source
 from upsy_hw.model.events import Note, Pressed, Show, alert, alert_cleared
-from upsy_hw.model.rig import MAX_PRESSES_PER_S, Rig
+from upsy_hw.model.needs import Needs
+from upsy_hw.model.rig import MAX_LICKS_PER_S, MAX_PRESSES_PER_S, Rig
 from upsy_hw.model.time import to_ns, to_s
 
 BURST = 6
@@ -40,29 +41,38 @@ class _RateLimit:
 
 
 class Switch:
-    def __init__(self, max_presses_per_s: float, by_program: bool) -> None:
+    def __init__(self, max_presses_per_s: float, by_program: bool, has_lamp: bool = True) -> None:
         self.too_fast_ns = self.spell_began_ns = self.spells = 0
         self._by_program = by_program
+        self._has_lamp = has_lamp
         self._limit = _RateLimit(max_presses_per_s, PROGRAMS_BURST if by_program else BURST)
         self._limit_when_off = _RateLimit(max_presses_per_s * OFF_SHARE, OFF_BURST)
 
     def is_too_fast(self, time_ns: int, *, answers: bool, is_off: bool) -> bool:
         if self._by_program:  # It answers each prompt as fast as it comes, and never rests.
             limits = [] if answers else [self._limit]
+        elif is_off and self._has_lamp:
+            limits = [self._limit, self._limit_when_off]
         else:
-            limits = [self._limit, self._limit_when_off] if is_off else [self._limit]
+            limits = [self._limit]
         passed = [limit.is_passed_by(time_ns) for limit in limits]
         if any(passed):
             self.too_fast_ns = time_ns
         return any(passed)
 
 
-def switches_of(source: Source, rig: Rig | None, buttons: Collection[str]) -> dict[str, Switch]:
-    """One for each button, unless the presses are a program's and pass through no contact."""
+def switches_of(source: Source, rig: Rig | None, needs: Needs) -> dict[str, Switch]:
+    """One for each input, unless the presses are a program's and pass through no contact."""
     by_program = source.perception != "senses"
     if rig and source.clock != "virtual":
-        return {name: Switch(b.max_presses_per_s, by_program) for name, b in rig.buttons.items()}
-    return {} if by_program else {name: Switch(MAX_PRESSES_PER_S, False) for name in buttons}
+        rates = {name: part.max_presses_per_s for name, part in rig.inputs().items()}
+    elif by_program:
+        return {}
+    else:
+        rates = dict.fromkeys(needs.sensors, MAX_LICKS_PER_S)
+        rates |= dict.fromkeys(needs.buttons, MAX_PRESSES_PER_S)
+    sensors = rig.sensors if rig else needs.sensors
+    return {name: Switch(rate, by_program, name not in sensors) for name, rate in rates.items()}
 
 
 class ChatterWatch:
@@ -71,7 +81,7 @@ class ChatterWatch:
     def __init__(
         self, control: Control, switches: Sequence[Mapping[str, Switch]], needed: Collection[str]
     ) -> None:
-        """`switches` has each seat's, and `needed` the task's buttons."""
+        """`switches` has each seat's, and `needed` the task's inputs."""
         self.blocks_task = False
         """Whether a button that the task needs is out of use, so that no item can be given."""
         self._control = control

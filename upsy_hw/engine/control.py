@@ -1,9 +1,9 @@
 """What a session's parts share: its log, its supervisors, and whether it is paused or over."""
 
 from collections.abc import Callable, Sequence
-from typing import assert_never
+from typing import Any, assert_never
 
-from upsy_hw.model.events import Note
+from upsy_hw.model.events import Note, Reward
 from upsy_hw.model.record import Ending, Entry, OperatorAct
 from upsy_hw.model.supervisor import Supervisor
 
@@ -21,7 +21,9 @@ class Control:
         """Whether the session is ending with no wait for its rewards."""
         self.cancel_reason = ""
         """Why the rewards on their way must be cancelled. The runner clears it as it does so."""
-        self.warnings: list[str] = []
+        self.warnings: dict[str, str] = {}
+        self.asked_settings: list[dict[str, Any]] = []
+        """Changes that wait for the end of the item."""
         self._write = write
 
     def finish(self, ending: Ending, reason: str = "") -> None:
@@ -37,11 +39,15 @@ class Control:
         self.finish(ending, reason)
         self.halted, self.cancel_reason = True, "The session was ended."
 
-    def warn(self, time_ns: int, text: str) -> None:
-        self.warnings.append(text)
+    def warn_once(self, about: str, time_ns: int, text: str) -> bool:
+        """False if there has been a warning about this already."""
+        if about in self.warnings:
+            return False
+        self.warnings[about] = text
         self.log(Note(time_ns, "warning", {"text": text}))
+        return True
 
-    def consult(self, time_ns: int, reward: Callable[[float], None]) -> None:
+    def consult(self, time_ns: int, reward: Callable[[Reward], None]) -> None:
         """Log and carry out whatever the supervisors ask for."""
         for supervisor in self.supervisors:
             for entry in supervisor.intervene(time_ns):
@@ -49,7 +55,7 @@ class Control:
                 if isinstance(entry, OperatorAct):
                     self._carry_out(entry, reward)
 
-    def _carry_out(self, act: OperatorAct, reward: Callable[[float], None]) -> None:
+    def _carry_out(self, act: OperatorAct, reward: Callable[[Reward], None]) -> None:
         match act.act:
             case "stop":
                 self.end("welfare" if act.by == "welfare" else "stopped", act.text)
@@ -58,7 +64,9 @@ class Control:
             case "resume":
                 self.paused = False
             case "reward":
-                reward(act.amount)
+                reward(Reward(0, act.amount, by="operator", at=act.at))
+            case "set":
+                self.asked_settings.append(act.settings)
             case "note":
                 pass
             case _:

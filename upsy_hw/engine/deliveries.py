@@ -47,8 +47,8 @@ class Deliveries:
         if self.can_cancel:
             self._cancelled |= {reward.id: reason for reward in running}
             for seat in sorted({reward.seat for reward in running}):
-                kept.append(Cancel(seat))
-                self._control.log(kept[-1])
+                self._control.log(cancel := Cancel(seat))
+                kept.append(cancel)
         return kept
 
     def write_off(self, ids: Iterable[int], time_ns: int) -> None:

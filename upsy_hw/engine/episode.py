@@ -2,16 +2,28 @@
 
 from contextlib import suppress
 from math import isfinite
-from typing import NoReturn, assert_never
+from typing import Any, NoReturn, assert_never
 
-from upsy_hw.engine.display import SeatDisplay
-from upsy_hw.engine.stage import EpisodeStage, TaskContext
+from upsy_hw.engine.context import TaskContext
+from upsy_hw.engine.display import SeatDisplay, Timing
+from upsy_hw.engine.notes import check_memory
+from upsy_hw.engine.stage import EpisodeStage
 from upsy_hw.engine.waiting import Waiting
 from upsy_hw.engine.watchdog import Stuck, calls_task
 from upsy_hw.model.errors import FaultError, task_fault
-from upsy_hw.model.events import Onset, Pressed, Reached, TaskCommand
+from upsy_hw.model.events import (
+    Moved,
+    Onset,
+    Pressed,
+    Reached,
+    Released,
+    Response,
+    Started,
+    TaskCommand,
+    TaskEvent,
+)
 from upsy_hw.model.record import ItemEnded, ItemStarted, Status
-from upsy_hw.model.task import Answer
+from upsy_hw.model.stage import Answer
 
 MAX_ANSWERS_AT_ONE_INSTANT = 250_000
 MAX_WAITS_IN_A_MOMENT, MOMENT_S = 10_000, 0.1
@@ -34,9 +46,7 @@ class Episode:
         assert started.time_limit_ns is not None
         self._context = context
         self._started = started
-        self._stage = EpisodeStage(
-            context, started.item, started.time_ns, started.first_frame, display
-        )
+        self._stage = EpisodeStage(context, started, display)
         self._play = context.task.play(self._stage, started.content)
         self._waiting = _FOR_NOTHING
         self._end_ns = self.deadline_ns = started.time_ns + started.time_limit_ns
@@ -44,12 +54,13 @@ class Episode:
         self._action: str | None = None
         self._onset_ns: int | None = None
         self._latencies_ns: list[int] = []
-        self.done = self._cut_off = False
+        self._remembers = bool(context.memory)
+        self.done = self._cut_off = self._anticipated = False
 
     def start(self) -> list[TaskCommand]:
         return self._resume(None)
 
-    def step(self, event: Onset | Pressed | Reached) -> list[TaskCommand]:
+    def step(self, event: TaskEvent) -> list[TaskCommand]:
         if event.time_ns > self._stage.now_ns:
             self._stage.now_ns = event.time_ns
             self._answers_now = 0
@@ -61,8 +72,29 @@ class Episode:
                 return self._pressed(event)
             case Reached():
                 return self._reached(event.time_ns)
+            case Released():
+                return self._released(event)
+            case Moved():
+                return self._moved(event)
+            case Started():
+                self._stage.displays[event.seat].start(event)
+                return []
             case _:
                 assert_never(event)
+
+    @property
+    def waiting(self) -> Waiting:
+        return self._waiting
+
+    @property
+    def repeats(self) -> bool:
+        """Whether the task asked for this item again."""
+        return self._stage.repeats
+
+    @property
+    def end_reason(self) -> str | None:
+        """Why the task ended the session, if it did."""
+        return self._stage.end_reason
 
     @property
     def latency_ns(self) -> int | None:
@@ -92,7 +124,8 @@ class Episode:
     @calls_task
     def outcome(self, status: Status | None = None) -> ItemEnded:
         """End the episode here. Give a status only if it was spoiled or stopped."""
-        task, content = self._context.task, self._started.content
+        context, stage = self._context, self._stage
+        task, content = context.task, self._started.content
         score = 0.0 if status == "void" else self.score
         try:
             self._play.close()
@@ -101,40 +134,86 @@ class Episode:
                 raise TypeError(f"its parameters are {parameters!r:.80}, not a dict")
             if not isfinite(difficulty):
                 raise ValueError(f"its difficulty is {difficulty}")
+            if context.memory:
+                check_memory(context.memory)
         except (Exception, Stuck) as error:
             raise self._fault(error) from error
         is_listed = 1 < len(self._latencies_ns) <= MAX_LISTED_LATENCIES
         return ItemEnded(
-            self._stage.now_ns,
+            stage.now_ns,
             self._started.item,
             status or ("unanswered" if self._action is None else "answered"),
             score,
             difficulty,
             parameters,
-            self._stage.displays[0].onset_ns if self._action is None else self._onset_ns,
+            stage.displays[0].onset_ns if self._action is None else self._onset_ns,
             self._action,
             self.latency_ns,
             cut_off=self._cut_off,
+            scored=bool(stage.scored) and not self._anticipated,
             latencies_ns=tuple(self._latencies_ns) if is_listed else (),
+            notes=stage.notes,
+            anticipated=self._anticipated,
+            score_set=stage.has_score,
+            remembers=self._remembers or bool(context.memory),
+            changed=context.changed,
         )
 
     def _pressed(self, press: Pressed) -> list[TaskCommand]:
+        if holds := self._stage.holds:
+            holds.press(press)
         timing = self._stage.displays[press.seat].press(press, self._waiting)
         if timing is None:
             return []
-        onset_ns = timing.onset_ns
-        latency_ns = press.time_ns - (self._started.time_ns if onset_ns is None else onset_ns)
-        if self._waiting.counts and press.seat == 0:
+        return self._resume(self._answer(press, press.button, timing, at=press.at))
+
+    def _released(self, release: Released) -> list[TaskCommand]:
+        holds, waiting = self._stage.holds, self._waiting
+        held_ns = holds.release(release) if holds else None
+        if held_ns is None or waiting.kind is not Released or release.button not in waiting.buttons:
+            return []
+        return self._resume(self._answer_with_release(release, held_ns))
+
+    def _moved(self, move: Moved) -> list[TaskCommand]:
+        if move.cue != self._waiting.watch:
+            return []
+        timing = self._stage.displays[move.seat].time(move, self._waiting)
+        return self._resume(self._answer(move, move.axis, timing, position=move.position))
+
+    def _answer_with_release(self, release: Released, held_ns: int) -> Answer:
+        timing = self._stage.displays[release.seat].time(release, self._waiting)
+        held_s = held_ns / self._context.ns_per_task_s
+        return self._answer(release, release.button, timing, held_s=held_s)
+
+    def _answer_if_not_held(self) -> Answer | None:
+        """A wait for a release ends at once if there is nothing to let go."""
+        holds, buttons = self._stage.holds, self._waiting.buttons
+        if holds is None or holds.any_of(buttons):
+            return None
+        if ended := holds.latest_ended(buttons):
+            return self._answer_with_release(*ended)
+        self._answers_now += 1
+        return Answer(buttons[0], self._stage.time_s, 0.0, was_lit=False)
+
+    def _answer(self, response: Response, name: str, timing: Timing, **details: Any) -> Answer:
+        context, onset_ns, time_ns = self._context, timing.onset_ns, response.time_ns
+        latency_ns = time_ns - (self._started.time_ns if onset_ns is None else onset_ns)
+        too_soon = False
+        if self._waiting.counts and response.seat == 0:
             if self._action is None:
                 self._onset_ns = onset_ns
-            self._action = press.button
+            self._action = name
+            if timing.is_early or (timing.has_latency and latency_ns < context.least_latency_ns):
+                too_soon = self._anticipated = True
             if timing.has_latency:
                 self._latencies_ns.append(latency_ns)
         self._answers_now += 1
         self._waits_in_a_row = 0
-        latency_s = latency_ns / self._context.ns_per_task_s
-        answer = Answer(press.button, self._stage.time_s, latency_s, timing.was_lit, press.seat)
-        return self._resume(answer, is_stalled=self._answers_now > MAX_ANSWERS_AT_ONE_INSTANT)
+        time_s = (time_ns - self._started.time_ns) / context.ns_per_task_s
+        latency_s = latency_ns / context.ns_per_task_s
+        return Answer(
+            name, time_s, latency_s, timing.was_lit, response.seat, too_soon=too_soon, **details
+        )
 
     def _reached(self, time_ns: int) -> list[TaskCommand]:
         if time_ns >= self._end_ns:
@@ -144,18 +223,24 @@ class Episode:
             if not self._waits_in_a_row or time_ns - self._first_wait_ns > moment_ns:
                 self._waits_in_a_row, self._first_wait_ns = 0, time_ns
             self._waits_in_a_row += 1
-            return self._resume(None, is_stalled=self._waits_in_a_row > MAX_WAITS_IN_A_MOMENT)
+            return self._resume(None)
         return []
 
     @calls_task
-    def _resume(self, answer: Answer | None, is_stalled: bool = False) -> list[TaskCommand]:
+    def _resume(self, answer: Answer | None) -> list[TaskCommand]:
         try:
-            if is_stalled:
-                self._raise_in_task(RuntimeError(_NO_TIME_PASSES))
-            waiting = self._play.send(answer)
-            if not isinstance(waiting, Waiting):
-                self._raise_in_task(TypeError("a task may await only its stage"))
-            self._waiting, wake_ns = waiting, waiting.wake_ns
+            while True:
+                if (
+                    self._answers_now > MAX_ANSWERS_AT_ONE_INSTANT
+                    or self._waits_in_a_row > MAX_WAITS_IN_A_MOMENT
+                ):
+                    self._raise_in_task(RuntimeError(_NO_TIME_PASSES))
+                self._waiting = waiting = self._play.send(answer)
+                if not isinstance(waiting, Waiting):
+                    self._raise_in_task(TypeError("a task may await only its stage"))
+                if waiting.kind is not Released or not (answer := self._answer_if_not_held()):
+                    break
+            wake_ns = waiting.wake_ns
             self.deadline_ns = self._end_ns if wake_ns is None else min(wake_ns, self._end_ns)
         except StopIteration:
             self._waiting, self.done = _FOR_NOTHING, True

@@ -3,14 +3,16 @@
 from collections.abc import Sequence
 from itertools import count
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
+from upsy_hw.engine.context import TaskContext
 from upsy_hw.engine.control import Control
+from upsy_hw.engine.retuning import apply_change, checked_change
 from upsy_hw.engine.runner import EpisodeRunner
-from upsy_hw.engine.stage import TaskContext
-from upsy_hw.model.errors import FaultError, describe, task_fault
-from upsy_hw.model.procedure import Procedure
-from upsy_hw.model.record import Ending, SessionEnded
+from upsy_hw.model.errors import FaultError, InputError, describe, task_fault
+from upsy_hw.model.events import REFUSAL_TOPIC, Note
+from upsy_hw.model.procedure import Choice, Procedure
+from upsy_hw.model.record import Ending, SessionEnded, SettingsChanged
 
 MAX_FAULTS_IN_A_ROW = 20
 MAX_ITEMS_AT_ONE_INSTANT = 1000
@@ -40,6 +42,7 @@ class Loop:
         self._control = control
         self._length = length
         self._given = 0
+        self._correction: Choice | None = None
         self._elapsed_ns = self._items_at_this_instant = 0
 
     def run(self) -> None:
@@ -66,8 +69,11 @@ class Loop:
         return "minutes" if duration_ns and self._elapsed_ns >= duration_ns else None
 
     def _give(self, index: int) -> Ending | None:
+        if self._control.asked_settings:
+            self._change_settings()
+        correction = self._correction
         try:
-            choice = self._procedure.choose(index)
+            choice = correction or self._procedure.choose(index)
         except Exception as error:
             raise task_fault(self._context.task.name, error) from error
         if isinstance(choice, str):
@@ -79,10 +85,13 @@ class Loop:
         start_ns = runner.now_ns
 
         outcome = runner.play(index, choice.content, self._time_limit_ns(choice.time_limit_s))
-        outcome.weight, outcome.scored = choice.weight, choice.scored
+        outcome.weight, outcome.scored = choice.weight, choice.scored and outcome.scored
         outcome.interface, outcome.chosen = choice.interface, choice.chosen
         self._control.log(outcome)
-        self._procedure.observe(outcome)
+        if not correction:
+            self._procedure.observe(outcome)
+        if outcome.given:
+            self._correction = _again(choice) if runner.repeats else None
         self._given += outcome.status != "void"
 
         if runner.faults_in_a_row >= MAX_FAULTS_IN_A_ROW:
@@ -91,6 +100,17 @@ class Loop:
             runner.rest(outcome.time_ns + self._length.gap_ns)
         self._count_time(runner.now_ns - start_ns)
         return None
+
+    def _change_settings(self) -> None:
+        control, now_ns = self._control, self._runner.now_ns
+        while control.asked_settings:
+            try:
+                settings = checked_change(self._context, control.asked_settings.pop(0))
+            except InputError as error:
+                control.log(Note(now_ns, REFUSAL_TOPIC, {"act": "set", "text": str(error)}))
+            else:
+                apply_change(self._context, settings)
+                control.log(SettingsChanged(now_ns, settings))
 
     def _count_time(self, passed_ns: int) -> None:
         self._elapsed_ns += passed_ns
@@ -113,6 +133,11 @@ class Loop:
         self._runner.close()  # The others have rested, so they owe nothing.
         indicators = self._procedure.indicators()
         if control.warnings:
-            indicators = indicators | {"warnings": control.warnings}
+            indicators = indicators | {"warnings": list(control.warnings.values())}
         ending = control.ending or "stopped"
         control.log(SessionEnded(self._runner.now_ns, ending, control.reason, indicators))
+
+
+def _again(choice: Choice) -> Choice:
+    count = choice.chosen.get("correction", 0) + 1
+    return structs.replace(choice, scored=False, chosen={"correction": count})

@@ -7,25 +7,35 @@ from contextlib import suppress
 from typing import Any, assert_never
 
 from upsy_hw.engine.chatter import ChatterWatch
+from upsy_hw.engine.context import TaskContext
 from upsy_hw.engine.control import Control
 from upsy_hw.engine.deliveries import Deliveries
 from upsy_hw.engine.episode import Episode
 from upsy_hw.engine.gate import RewardGate
-from upsy_hw.engine.stage import TaskContext
+from upsy_hw.engine.holds import Holds
+from upsy_hw.engine.stimulation import Stimulation
 from upsy_hw.model.adapter import STEP_BUDGET_S, Adapter
 from upsy_hw.model.errors import FaultError
 from upsy_hw.model.events import (
     Command,
     Event,
     Fault,
+    Moved,
     Note,
     Onset,
     Paid,
+    Play,
     Pressed,
+    Pulse,
     Reached,
+    Released,
     Reward,
     Show,
+    Started,
     TaskCommand,
+    TaskEvent,
+    Trace,
+    Watch,
 )
 from upsy_hw.model.record import ItemEnded, ItemStarted, Status
 from upsy_hw.model.time import to_ns, to_s
@@ -52,24 +62,29 @@ class EpisodeRunner:
         self.now_ns = 0
         """The latest time that the source has spoken for."""
         self.faults_in_a_row = 0
+        self.repeats = False
+        """Whether the task asked for its latest item again."""
         self._adapter = adapter
         self._context = context
         self._control = control
         self._gate = gate
         self._chatter = chatter
         self._deliveries = Deliveries(control, "cancel" in adapter.source.accepts)
+        self._stimulation = Stimulation(control, gate.rigs)
+        self._holds = Holds() if context.needs.releases else None
         self._rewards_take_time = self._deliveries.can_cancel or adapter.source.clock == "wall"
         # A simulation can run far past a time limit within one step's share of wall time.
         self._paces_limits = bool(control.supervisors) and adapter.source.clock == "simulated"
         self._outbox: list[Command] = []
-        self._inbox: deque[Onset | Pressed | Reached | Fault] = deque()
+        self._inbox: deque[TaskEvent | Fault] = deque()
         self._recovering = self._in_step = False
         self._rewards = 0.0
-        self._rewarded_ns = self._next_frame = self._item = 0
+        self._rewarded_ns = self._next_cue = self._item = 0
 
     def play(self, index: int, content: Any, time_limit_ns: int) -> ItemEnded:
         """One episode. A fault that ends the session comes back as a void item."""
-        started = ItemStarted(self.now_ns, index, content, time_limit_ns, self._next_frame)
+        held = self._holds.presses if self._holds else ()
+        started = ItemStarted(self.now_ns, index, content, time_limit_ns, self._next_cue, held)
         self._control.log(started)
         self._item, self._rewards = index, 0.0
         self._gate.renew_caps()
@@ -79,14 +94,18 @@ class EpisodeRunner:
         except FaultError as error:
             self.fail(error)
             outcome = episode.outcome("void")
-        outcome.rewards = self._rewards
+        outcome.rewards, self.repeats = self._rewards, episode.repeats
+        if outcome.cut_off:
+            self._outbox = self._stimulation.silence(self._outbox)
+        if episode.end_reason is not None:
+            self._control.finish("task", episode.end_reason)
         return outcome
 
     def rest(self, until_ns: int) -> None:
         """Go dark until then, and on until the rewards are given and an item can be."""
         control, owed = self._control, self._deliveries.owed
         for seat in self._context.seats:
-            self._show(Show(self._next_frame, self._item, seat=seat))
+            self._show(Show(self._next_cue, self._item, seat=seat))
         while True:
             caught_up = self._pass_time(self.now_ns if control.ending and not owed else until_ns)
             if control.ending and (control.halted or self._recovering or not owed):
@@ -136,12 +155,15 @@ class EpisodeRunner:
                     pass
                 case Pressed():
                     self._gate.renew_caps()
+                    self._follow_holds(event)
                 case Reached():
                     if event.time_ns < deadline_ns:
                         continue
                 case Fault():
                     self._take_fault(event)
                     return "void"
+                case Released() | Moved() | Started():
+                    self._follow_holds(event)
                 case _:
                     assert_never(event)
             control.log(event)
@@ -157,20 +179,35 @@ class EpisodeRunner:
                     self._show(command)
                 case Reward():
                     self._queue(self._gate.admit(command, self.now_ns))
+                case Play() | Pulse() | Watch():
+                    self._start(command)
                 case _:
                     assert_never(command)
 
+    def _start(self, asked: Play | Pulse | Watch) -> None:
+        self._next_cue = asked.cue + 1
+        self._control.log(asked)
+        sent = asked if isinstance(asked, Watch) else self._stimulation.admit(asked, self.now_ns)
+        if sent:
+            self._outbox.append(sent)
+
+    def _follow_holds(self, event: TaskEvent) -> None:
+        if self._holds and isinstance(event, Pressed):
+            self._holds.press(event)
+        elif self._holds and isinstance(event, Released):
+            self._holds.release(event)
+
     def _show(self, frame: Show) -> None:
-        self._next_frame = frame.frame + 1
+        self._next_cue = frame.frame + 1
         self._control.log(frame)
         self._outbox.append(frame)
         if self._chatter:
             self._chatter.see(frame)
 
-    def _send_operators_reward(self, amount: float) -> None:
+    def _send_operators_reward(self, asked: Reward) -> None:
         self._cancel_if_asked()  # A pause that came just before this is not meant for it.
         is_up = not self._recovering and not any(isinstance(e, Fault) for e in self._inbox)
-        self._queue(self._gate.admit_operators(amount, self.now_ns, is_up))
+        self._queue(self._gate.admit_operators(asked, self.now_ns, is_up))
 
     def _queue(self, reward: Reward | None) -> None:
         if reward:
@@ -205,10 +242,10 @@ class EpisodeRunner:
                 case Paid():
                     self._deliveries.settle(event)
                     continue
-                case Note():
+                case Note() | Trace():
                     self._control.log(event)
                     continue
-                case Fault():
+                case Released() | Moved() | Started() | Fault():
                     self._inbox.append(event)
                 case _:
                     assert_never(event)
@@ -225,8 +262,12 @@ class EpisodeRunner:
             match event := self._inbox.popleft():
                 case Reached():
                     caught_up, self._recovering = True, False
-                case Onset() | Pressed():
+                case Onset():
                     caught_up = False
+                    self._control.log(event)
+                case Pressed() | Released() | Moved() | Started():
+                    caught_up = False
+                    self._follow_holds(event)
                     self._control.log(event)
                 case Fault():
                     caught_up = False
@@ -240,6 +281,7 @@ class EpisodeRunner:
             raise FaultError(fault.reason)
         self._recovering = True
         self.faults_in_a_row += 1
+        self._holds = self._holds and Holds()  # A release may be lost with the link.
         self._control.log(fault)
         self._cancel(fault.reason)
 
@@ -249,7 +291,8 @@ class EpisodeRunner:
             self._cancel(reason)
 
     def _cancel(self, reason: str) -> None:
-        self._outbox = self._deliveries.cancel(self._outbox, self.now_ns, reason)
+        outbox = self._stimulation.silence(self._outbox)
+        self._outbox = self._deliveries.cancel(outbox, self.now_ns, reason)
 
     def _withdraw_rewards(self, reason: str) -> None:
         """Cancel the rewards on their way, and wait briefly to hear how much of each was given."""

@@ -8,10 +8,11 @@ from typing import Annotated, Any
 
 import msgspec
 
-from upsy_hw.engine.stage import EpisodeStage, TaskContext
+from upsy_hw.engine.context import TaskContext
+from upsy_hw.engine.stage import EpisodeStage
 from upsy_hw.engine.watchdog import StuckError, Watchdog
 from upsy_hw.model.errors import InputError, UpsyError, task_fault
-from upsy_hw.model.record import encoder
+from upsy_hw.model.record import ItemStarted, encoder
 from upsy_hw.model.task import TaskClass, stream
 
 
@@ -37,7 +38,7 @@ def validate_task(task: TaskClass[Any], seed: int, time_scale: float) -> TaskCon
         if not -math.inf < low < high < math.inf:
             raise _unfit(task, f"has the score_range {low} to {high}. Give two finite bounds")
         _check_recordable(task, item)
-        play = task.play(EpisodeStage(context, 0, 0, 0), item)
+        play = task.play(EpisodeStage(context, ItemStarted(0, 0, item)), item)
         if not iscoroutine(play):
             raise _unfit(task, "cannot wait. Write its play as `async def play(self, stage, item)`")
         play.close()

@@ -4,17 +4,24 @@ from collections.abc import Generator
 
 from msgspec import Struct
 
-from upsy_hw.model.task import Answer, Cue
+from upsy_hw.model.events import Pressed, Response
+from upsy_hw.model.stage import Answer, Cue
 
 
 class Waiting(Struct):
-    """For one of some buttons, a time, or whichever is first. The rest is as in `Stage.press`."""
+    """For a response at one of some inputs, a time, or whichever is first.
+
+    `counts`, `since` and `latency_if_dark` are as in `Stage.press`.
+    """
 
     buttons: tuple[str, ...]
     wake_ns: int | None
     counts: bool = False
     since: Cue | None = None
     latency_if_dark: bool = True
+    kind: type[Response] = Pressed
+    watch: int | None = None
+    """The cue of the `Watch` whose `Moved` ends it."""
 
     def __await__(self) -> Generator["Waiting", Answer | None, Answer | None]:
         return (yield self)

@@ -1,9 +1,9 @@
 """Whether a rig can give a task without adding or hiding anything (Proposition 1)."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterable, Iterator
 
+from upsy_hw.model.needs import Needs
 from upsy_hw.model.rig import Panel, Rig
-from upsy_hw.model.task import Needs
 
 
 def misfits(needs: Needs, rig: Rig) -> Iterator[str]:
@@ -13,9 +13,18 @@ def misfits(needs: Needs, rig: Rig) -> Iterator[str]:
             yield f'there is no panel "{name}"'
         elif problem := _panel_misfit(size, rig.panels[name]):
             yield f'panel "{name}" {problem}'
-    for name in needs.buttons:
-        if name not in rig.buttons:
-            yield f'there is no button "{name}"'
+    named: list[tuple[str, Iterable[str], Container[str]]] = [
+        ("button", needs.buttons, rig.buttons),
+        ("sensor", needs.sensors, rig.sensors),
+        ("axis", needs.axes, rig.axes),
+        ("dispenser", needs.dispensers, rig.dispensers),
+        ("output", needs.outputs, rig.outputs),
+        ("screen", needs.screens, rig.screens),
+    ]
+    for kind, needed, present in named:
+        yield from (f'there is no {kind} "{name}"' for name in needed if name not in present)
+    if needs.sounds and not rig.speaker:
+        yield "there is no speaker"
     if needs.penalties and not rig.has_penalty:
         yield "there is no tone or house light, so a penalty would look like no reward"
 

@@ -1,37 +1,19 @@
 """An adapter makes observations physical or simulated, and stamps what the subject does."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, Literal, Protocol
 
 from msgspec import Struct
 
 from upsy_hw.model.agent import Agent
-from upsy_hw.model.events import Cancel, Command, Event, Lights, Show
+from upsy_hw.model.channels import Channels
+from upsy_hw.model.events import Cancel, Command, Event, Prepare
 from upsy_hw.model.rig import Rig
 
 STEP_BUDGET_S = 0.2
 """How much wall time a step may spend waiting before it answers with what it has."""
-
-
-class Channels(Struct, frozen=True):
-    """What an adapter must serve.
-
-    Attributes:
-        panels: Each one's number of lights.
-        buttons: Their names.
-    """
-
-    panels: dict[str, int]
-    buttons: tuple[str, ...]
-
-    def fill(self, show: Show) -> Mapping[str, Lights]:
-        """Every panel of a frame at its full size."""
-        filled = {}
-        for name, size in self.panels.items():
-            lights = show.panels.get(name, ())
-            filled[name] = lights if len(lights) >= size else lights + (0,) * (size - len(lights))
-        return filled
+_ON_REQUEST: dict[type, str] = {Cancel: "cancel", Prepare: "prepare"}
 
 
 class Source(Struct, frozen=True):
@@ -41,7 +23,7 @@ class Source(Struct, frozen=True):
         clock: "virtual" jumps to the next event, "simulated" is a simulation's, and "wall" is real.
         perception: Whether the subject gets exact symbols, a camera's pixels, or its own senses.
         details: Versions and settings, as plain JSON values.
-        accepts: The commands that it knows beyond `show` and `reward`: so far there is `cancel`.
+        accepts: The commands that it wants though no task needs them: `cancel` and `prepare`.
     """
 
     clock: Literal["virtual", "simulated", "wall"]
@@ -51,14 +33,18 @@ class Source(Struct, frozen=True):
 
     def known(self, commands: Iterable[Command]) -> list[Command]:
         """Those of the commands that this source may be sent."""
-        return [c for c in commands if not isinstance(c, Cancel) or "cancel" in self.accepts]
+        return [
+            command
+            for command in commands
+            if type(command) not in _ON_REQUEST or _ON_REQUEST[type(command)] in self.accepts
+        ]
 
 
 class Setup(Struct, frozen=True, kw_only=True):
     """All that an adapter is told. It has no task in it, so no score can leak through it.
 
     Attributes:
-        channels: The panels and buttons to serve.
+        channels: What to serve.
         rig: The rig file's contents. None if the interface needs no rig and none was named.
         agent: The program that takes the test, if it is not a living subject.
         seed: For any chance of the adapter's own.
@@ -81,12 +67,13 @@ class Adapter(Protocol):
     def source(self) -> Source: ...
 
     def step(self, commands: Sequence[Command], until_ns: int) -> Sequence[Event]:
-        """Carry out the commands now, then wait for a press or for the clock to reach `until_ns`.
+        """Carry out the commands, then wait for the subject or for the clock to reach `until_ns`.
 
         Events come in the order of their stamps, on one clock that is near 0 at the first step.
-        A step ends at the first press or fault, or with `Reached` at or past `until_ns`. A clock
-        that the adapter drives must stop there. After STEP_BUDGET_S it ends anyway, with an
-        earlier `Reached` or with nothing, and is called again.
+        A step ends at the first press, `Moved`, fault, or release that the channels ask for, or
+        with `Reached` at or past `until_ns`. A clock that the adapter drives must stop there.
+        After STEP_BUDGET_S it ends anyway, with an earlier `Reached` or with nothing, and is
+        called again.
         """
 
     def close(self) -> None:

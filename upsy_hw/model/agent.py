@@ -1,14 +1,14 @@
-"""An agent maps observations to presses, whatever body it is in."""
+"""An agent maps observations to actions, whatever body it is in."""
 
-import math
 from collections.abc import Collection, Mapping
-from typing import Protocol
+from types import MappingProxyType
+from typing import Any, Protocol
 
 from msgspec import Struct
 
-from upsy_hw.model.errors import FaultError, describe, unknown
-from upsy_hw.model.events import Lights
-from upsy_hw.model.time import NS_PER_S
+from upsy_hw.model.events import Lights, Place
+
+NOTHING: Mapping[str, Any] = MappingProxyType({})
 
 
 class Observation(Struct, frozen=True):
@@ -19,7 +19,11 @@ class Observation(Struct, frozen=True):
         panels: Each panel's lights, row by row, with 1 for on.
         lit: The buttons whose lamps are on.
         reward: What came since the last observation. A penalty is negative.
-        item: The item's number, from 0. In a body it is a count of the dark gaps.
+        item: The item's number, from 0. In a body it is a count of the gaps.
+        shapes: Each panel's rows and columns.
+        pictures: For each screen that shows one, an RGB `uint8` array of rows by columns by 3.
+        sounds: Those now playing. Each has `samples`, and a tone has `hz`.
+        held: What the subject is holding down, in a task that waits for releases.
     """
 
     time_s: float
@@ -27,18 +31,48 @@ class Observation(Struct, frozen=True):
     lit: tuple[str, ...]
     reward: float = 0.0
     item: int = 0
+    shapes: Mapping[str, tuple[int, int]] = {}
+    pictures: Mapping[str, Any] = {}
+    sounds: tuple[Any, ...] = ()
+    held: tuple[str, ...] = ()
+
+    @property
+    def is_gap(self) -> bool:
+        """Whether nothing at all is presented, as between two items."""
+        return is_between_items(self.panels, self.lit, self.pictures, self.sounds)
 
 
-def is_between_items(panels: Mapping[str, Lights], lit: Collection[str]) -> bool:
+def is_between_items(
+    panels: Mapping[str, Lights],
+    lit: Collection[str],
+    pictures: Collection[str] = (),
+    sounds: Collection[Any] = (),
+) -> bool:
     """How a subject, who is not told the item, knows a gap: nothing at all is presented."""
-    return not lit and not any(map(any, panels.values()))
+    return not (lit or pictures or sounds or any(map(any, panels.values())))
 
 
 class Press(Struct, frozen=True):
     """An agent's answer. It is carried out unless a later answer replaces it first.
 
     Attributes:
-        button: Which one to press.
+        button: Which button, sensor or screen to press.
+        after_s: How long after the observation.
+        hold_s: How long to keep it down, if not for a brief tap. `math.inf` is until a `Release`.
+        at: Where on a screen, if not at its centre: from its left and its top, each from 0 to 1.
+    """
+
+    button: str
+    after_s: float = 0.0
+    hold_s: float | None = None
+    at: Place | None = None
+
+
+class Release(Struct, frozen=True):
+    """An agent's answer that ends a hold before its time.
+
+    Attributes:
+        button: Which one to let go.
         after_s: How long after the observation.
     """
 
@@ -46,8 +80,30 @@ class Press(Struct, frozen=True):
     after_s: float = 0.0
 
 
+class Move(Struct, frozen=True):
+    """An agent's answer at a wheel or an analogue input, made at a steady speed.
+
+    Attributes:
+        axis: Which one to move.
+        by: How far, in the axis's unit. Above 0 is to the right, or up.
+        after_s: How long after the observation it begins.
+        over_s: How long it takes. Once begun, only another move of that axis cuts it short.
+    """
+
+    axis: str
+    by: float
+    after_s: float = 0.0
+    over_s: float = 0.1
+
+
+Action = Press | Release | Move
+
+
 class Agent(Protocol):
     """A program that takes tests. Any object with an `act` method is one.
+
+    It may also have `start(briefing)`, which gets the `Channels` before the first item, and
+    `close()`, which is called when the session is over.
 
     Example:
         class Leftmost:
@@ -57,56 +113,9 @@ class Agent(Protocol):
         upsy_hw.run("number", Leftmost(), items=20)
     """
 
-    def act(self, seen: Observation) -> Press | None:
-        """Called at each change and after the agent's own press. None is to wait."""
+    def act(self, seen: Observation) -> Action | None:
+        """Called at each change that the task makes, and after the agent's own press.
 
-
-class Mind:
-    """An agent as a body holds it: its answers checked, and the latest one kept pending."""
-
-    def __init__(self, agent: Agent, buttons: Collection[str]) -> None:
-        self._agent = agent
-        self._buttons = buttons
-        self._item = -1
-        self._in_gap = True
-        self.pending: tuple[int, str] | None = None
-        """When to press, and which button. The body clears it on pressing."""
-
-    def see(
-        self,
-        time_ns: int,
-        panels: Mapping[str, Lights],
-        lit: tuple[str, ...],
-        reward: float = 0.0,
-        item: int | None = None,
-    ) -> None:
-        """Hand over a whole frame. A body that is not told the item counts the gaps."""
-        if item is None:
-            item = self._count_gaps(is_between_items(panels, lit))
-        try:
-            answer = self._agent.act(Observation(time_ns / NS_PER_S, panels, lit, reward, item))
-        except (Exception, SystemExit) as error:
-            raise self._blame(f"raised {describe(error)}. Fix its act method.") from error
-        self.pending = None if answer is None else self._schedule(answer, time_ns)
-
-    def _count_gaps(self, in_gap: bool) -> int:
-        if self._in_gap and not in_gap:
-            self._item += 1
-        self._in_gap = in_gap
-        return max(self._item, 0)
-
-    def _schedule(self, answer: object, time_ns: int) -> tuple[int, str]:
-        if not isinstance(answer, Press):
-            raise self._blame(f"returned {answer!r:.80}. Return a Press or None from act.")
-        if not isinstance(answer.button, str) or answer.button not in self._buttons:
-            problem = unknown("button", str(answer.button), self._buttons)
-            raise self._blame(f"pressed a button that is not there. {problem}")
-        try:
-            if 0 <= answer.after_s < math.inf:
-                return time_ns + round(answer.after_s * NS_PER_S), answer.button
-        except (TypeError, ValueError, OverflowError):
-            pass
-        raise self._blame(f"gave after_s={answer.after_s!r:.80}. Use 0 or more seconds.")
-
-    def _blame(self, problem: str) -> FaultError:
-        return FaultError(f"The agent {type(self._agent).__name__} {problem}")
+        While no answer is waiting to be carried out, it is also called at a moving picture's next
+        frame, at a sound's end, and when a hold or a move is over. None is to wait.
+        """

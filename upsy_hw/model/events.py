@@ -8,10 +8,17 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
+from upsy_hw.model.stimuli import Audio, Picture
+
 Lights = tuple[int, ...]
 """A panel's lights, row by row: 1 is on."""
+Place = tuple[float, float]
+"""On a screen: from its left edge and from its top, each from 0 to 1."""
 Giver = Literal["task", "operator"]
 Fate = Literal["paid", "refused", "jammed", "unknown"]
+
+REFUSAL_TOPIC = "command_refused"
+"""Of the note that says why an operator's command was not carried out."""
 
 
 def _snake_case(name: str) -> str:
@@ -23,12 +30,77 @@ class Message(Struct, tag_field="type", tag=_snake_case, omit_defaults=True, gc=
 
 
 class Show(Message):
-    """A whole frame. Panels that are not named, and lights past a tuple's end, are dark."""
+    """A whole frame. Panels and screens that are not named, and unlisted lights, are dark."""
 
     frame: int
     item: int
     panels: dict[str, Lights] = {}
     lit: tuple[str, ...] = ()
+    seat: int = 0
+    pictures: dict[str, Picture] = {}
+    """By screen. A moving one that the previous frame had on the same screen runs on."""
+
+
+class Play(Message):
+    """Start a sound in place of any that is playing. With none, only end that one."""
+
+    cue: int
+    item: int
+    sound: Audio | None = None
+    seat: int = 0
+
+
+class Pulse(Message):
+    """Start a train at a named output, in place of any that is running. 0 pulses only ends that.
+
+    A width or a gap that is None is the rig file's.
+    """
+
+    cue: int
+    item: int
+    output: str
+    pulses: int = 1
+    width_ns: int | None = None
+    gap_ns: int | None = None
+    seat: int = 0
+
+
+class Silence(Message):
+    """End the sound and every train, at once. Only a task with sounds or outputs sends one."""
+
+    seat: int = 0
+
+
+class Watch(Message):
+    """Send one `Moved` when an axis gets to `low` or `high`. It replaces the axis's last watch.
+
+    The bounds count from where the axis is now if they are `relative`, and otherwise from its zero.
+    """
+
+    cue: int
+    axis: str
+    low: float | None = None
+    high: float | None = None
+    relative: bool = True
+    seat: int = 0
+
+
+class File(Message):
+    """A part of a user's picture or recording. The parts come in order, before it is used."""
+
+    sha256: str
+    data: bytes
+    last: bool = True
+    seat: int = 0
+
+
+class Prepare(Message):
+    """What the next item is likely to use. Send no `Reached` until all of it is ready.
+
+    Only an adapter whose `Source.accepts` has "prepare" is sent one.
+    """
+
+    stimuli: tuple[Picture | Audio, ...]
     seat: int = 0
 
 
@@ -39,6 +111,8 @@ class Reward(Message):
     amount: float
     seat: int = 0
     by: Giver = "task"
+    at: str = ""
+    """A named dispenser. Without a name, the rig's usual one."""
 
 
 class Cancel(Message):
@@ -59,12 +133,52 @@ class Onset(Message):
     seat: int = 0
 
 
+class Started(Message):
+    """A `Play` or a `Pulse` took effect. Each gets one, even if it only ended another."""
+
+    time_ns: int
+    cue: int
+    uncertainty_ns: int = 0
+    seat: int = 0
+
+
 class Pressed(Message):
-    """A button went down, lit or not. If it was lit, the source darkened all lamps."""
+    """A button, sensor or screen was touched. If it was lit, the source darkened all lamps."""
 
     time_ns: int
     button: str
     uncertainty_ns: int = 0
+    seat: int = 0
+    at: Place | None = None
+
+
+class Released(Message):
+    """What was pressed was let go. It ends a step only where `Channels.releases` is set."""
+
+    time_ns: int
+    button: str
+    uncertainty_ns: int = 0
+    seat: int = 0
+
+
+class Moved(Message):
+    """An axis got to a bound of the `Watch` with this cue. `position` counts as the bounds do."""
+
+    time_ns: int
+    axis: str
+    position: float
+    cue: int
+    uncertainty_ns: int = 0
+    seat: int = 0
+
+
+class Trace(Message):
+    """Samples of an axis from `time_ns` on, counted from its zero. They are only recorded."""
+
+    time_ns: int
+    axis: str
+    period_ns: int
+    positions: tuple[float, ...]
     seat: int = 0
 
 
@@ -105,9 +219,13 @@ class Note(Message):
     seat: int = 0
 
 
-TaskCommand = Show | Reward
-Command = TaskCommand | Cancel
-Event = Onset | Pressed | Reached | Paid | Fault | Note
+TaskCommand = Show | Reward | Play | Pulse | Watch
+Command = TaskCommand | Cancel | Silence | File | Prepare
+Response = Pressed | Released | Moved
+"""What a subject does."""
+TaskEvent = Onset | Started | Response | Reached
+"""What an episode takes. A source sends these in the order of their stamps."""
+Event = TaskEvent | Paid | Fault | Note | Trace
 
 
 def alert(time_ns: int, text: str, about: str | None = None, seat: int = 0) -> Note:

@@ -5,7 +5,7 @@ from typing import Any, Literal
 from msgspec import Struct, json
 
 from upsy_hw.model.adapter import Source
-from upsy_hw.model.events import Command, Event, Message
+from upsy_hw.model.events import Cancel, Event, Message, Pressed, Silence, TaskCommand
 from upsy_hw.model.traits import Traits
 
 FORMAT_VERSION = 2
@@ -20,7 +20,7 @@ GIVEN: tuple[Status, ...] = ("answered", "unanswered")
 UNNAMED = "unnamed"
 """In place of a name, for a living subject that was given none."""
 
-Ending = Literal["items", "minutes", "precision", "welfare", "stopped", "fault"]
+Ending = Literal["items", "minutes", "precision", "task", "welfare", "stopped", "fault"]
 
 
 class TaskInfo(Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -112,6 +112,9 @@ class ItemStarted(Message):
     """The item itself, as JSON. None where an imported table does not give it."""
     time_limit_ns: int | None = None
     first_frame: int = 0
+    """Frames, sounds, trains and watches are numbered in one series."""
+    held: tuple[Pressed, ...] = ()
+    """Earlier presses that are not yet released, if the task needs releases."""
 
 
 class ItemEnded(Message):
@@ -142,6 +145,16 @@ class ItemEnded(Message):
     """What the procedure wants known about its choice."""
     latencies_ns: tuple[int, ...] = ()
     """Of each answer that is in `latency_ns`, if there were from 2 to 100,000."""
+    notes: dict[str, Any] = {}
+    """The columns that the task gave it with `Stage.note`."""
+    anticipated: bool = False
+    """Whether an answer came before the class's least latency. Such an item is not `scored`."""
+    score_set: bool = True
+    """False if the task never set a score, so that it is 0 for want of one."""
+    remembers: bool = False
+    """Whether the task had anything in its memory, so that items may depend on each other."""
+    changed: dict[str, Any] = {}
+    """The task's settings that were no longer as the manifest has them."""
 
     @property
     def given(self) -> bool:
@@ -158,10 +171,21 @@ class OperatorAct(Message):
     """`by` is `operator`, or `welfare` when a limit stops the session."""
 
     time_ns: int
-    act: Literal["pause", "resume", "stop", "reward", "note"]
+    act: Literal["pause", "resume", "stop", "reward", "note", "set"]
     amount: float = 0.0
     text: str = ""
     by: Literal["operator", "welfare"] = "operator"
+    at: str = ""
+    """The dispenser of a `reward`, if not the rig's usual one."""
+    settings: dict[str, Any] = {}
+    """What a `set` asks for. It takes effect with a `SettingsChanged`."""
+
+
+class SettingsChanged(Message):
+    """From the next item on, the task has these values."""
+
+    time_ns: int
+    settings: dict[str, Any]
 
 
 class SessionEnded(Message):
@@ -172,7 +196,8 @@ class SessionEnded(Message):
     """What the procedure reports of its own, such as the time limit that it settled on."""
 
 
-Entry = Command | Event | ItemStarted | ItemEnded | OperatorAct | SessionEnded
+Milestone = ItemStarted | ItemEnded | OperatorAct | SettingsChanged | SessionEnded
+Entry = TaskCommand | Cancel | Silence | Event | Milestone
 
 
 def _plain(value: Any) -> Any:

@@ -6,12 +6,16 @@ alone, which a simulation or a browser can still use.
 """
 
 import datetime
+import math
 from bisect import bisect_left
 from collections.abc import Sequence
 from itertools import pairwise
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
+
+from upsy_hw.model.stimuli import Surface
+from upsy_hw.model.time import to_ns
 
 Length = Annotated[float, Meta(gt=0, le=10_000)]
 Position = tuple[
@@ -28,6 +32,8 @@ Cap = Annotated[float, Meta(ge=1, le=100_000)]
 MAX_REWARD = MAX_PENALTY = 10.0
 MAX_PRESSES_PER_S = 15.0
 """Above any subject's steady rate: licking, the fastest, is about 10 a second."""
+MAX_LICKS_PER_S = 30.0
+"""A tongue can make contact twice in one lick."""
 
 
 class Part(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -90,6 +96,15 @@ class Input(Part, frozen=True, kw_only=True):
     debounce_ms: Annotated[int, Meta(ge=1, le=255)] = 10
 
 
+class Sensor(Input, frozen=True, kw_only=True):
+    """An input with no lamp: a lick sensor, a beam, or a dispenser's drop sensor."""
+
+    position_mm: Position | None = None
+    """Where a robot can touch it, if anywhere."""
+    diameter_mm: Length = 24
+    max_presses_per_s: Annotated[float, Meta(ge=1, le=1000)] = MAX_LICKS_PER_S
+
+
 class Button(Input, frozen=True, kw_only=True):
     position_mm: Position
     diameter_mm: Length = 24
@@ -112,6 +127,42 @@ class Output(Pulser, frozen=True, kw_only=True):
     frequency_hz: Annotated[float, Meta(ge=500, le=10_000)] | None = None
     steady: bool = False
     """On throughout a session, as a house light is. A pulse then turns it off."""
+    max_on_s: Annotated[float, Meta(gt=0, le=3600)] = 10
+    """The longest that one of a task's trains may last, gaps included."""
+
+    def timing_ns(self, width_ns: int | None, gap_ns: int | None) -> tuple[int, int]:
+        """A train's width and gap, where the task may leave either to the rig."""
+        return width_ns or to_ns(self.pulse_ms / 1000), gap_ns or to_ns(self.gap_ms / 1000)
+
+
+class Speaker(Part, frozen=True, kw_only=True):
+    """With a pin, the board plays tones on it. Without one, it is a page's or a simulation's."""
+
+    pin: Pin | None = None
+    max_on_s: Annotated[float, Meta(gt=0, le=3600)] = 30
+
+
+class Axis(Part, frozen=True, kw_only=True):
+    """A quadrature wheel on two pins, or an analogue input on one. Above 0 is to the right."""
+
+    kind: Literal["wheel", "analogue"] = "wheel"
+    pins: tuple[Pin, ...] = ()
+    unit: str = "deg"
+    per_count: float = 1.0
+    """How much of the unit one edge of the wheel, or one step of the converter, is."""
+    sample_hz: Annotated[float, Meta(ge=1, le=1000)] = 100
+    """Of the recorded trace."""
+
+
+class Screen(Part, frozen=True, kw_only=True):
+    """A touch window, at whose centre `position_mm` is."""
+
+    position_mm: Position
+    width_mm: Length
+    height_mm: Length
+    width_px: Annotated[int, Meta(ge=8, le=4096)] = 256
+    distance_mm: Length | None = None
+    """From the subject's eyes. With it, sizes can be in degrees of visual angle."""
 
 
 class Sync(Pulser, frozen=True, kw_only=True):
@@ -150,6 +201,21 @@ class Dispenser(Pulser, frozen=True, kw_only=True):
         if self.calibration and self.calibration.volume_at(self.pulse_ms) is None:
             raise ValueError("pulse_ms is outside the calibrated widths. Calibrate again")
 
+    @property
+    def reward_step(self) -> float:
+        """The smallest reward that it can give: one pulse."""
+        return 1 / self.pulses_per_reward
+
+    @property
+    def reward_size(self) -> tuple[float, str]:
+        """How much a reward of 1 is, and in which of the dispenser's own units."""
+        pulses = self.pulses_per_reward
+        if self.calibration and (volume_ul := self.calibration.volume_at(self.pulse_ms)):
+            return pulses * volume_ul, "ul"
+        if self.kind == "hopper":
+            return pulses * self.pulse_ms / 1000, "s"
+        return pulses, "pellets" if self.kind == "pellet" else "pulses"
+
 
 class Reflex(Part, frozen=True, kw_only=True):
     """An output that the board gives by itself, `delay_ms` after an input, prompt or reward."""
@@ -173,29 +239,60 @@ class Rig(Part, frozen=True, kw_only=True):
     board: Board | None = None
     chain: Chain | None = None
     matrices: Matrices | None = None
-    panels: dict[str, Panel]
-    buttons: dict[str, Button]
-    sensors: dict[str, Input] = {}
-    dispenser: Dispenser
+    panels: dict[str, Panel] = {}
+    buttons: dict[str, Button] = {}
+    sensors: dict[str, Sensor] = {}
+    axes: dict[str, Axis] = {}
+    screens: dict[str, Screen] = {}
+    speaker: Speaker | None = None
+    dispenser: Dispenser | None = None
+    dispensers: dict[str, Dispenser] = {}
     outputs: dict[str, Output] = {}
     sync: Sync | None = None
     reflexes: list[Reflex] = []
+    settings: dict[str, dict[str, Any]] = {}
+    """By task: its settings in this box."""
+
+    def __post_init__(self) -> None:
+        if not self.dispenser and not self.dispensers:
+            raise ValueError("A rig needs a [dispenser], or named ones such as [dispensers.left]")
 
     def lights(self) -> dict[str, int]:
         return {name: panel.size for name, panel in self.panels.items()}
 
-    def inputs(self) -> dict[str, Input]:
+    def shapes(self) -> dict[str, tuple[int, int]]:
+        return {name: (panel.rows, panel.columns) for name, panel in self.panels.items()}
+
+    def surface(self, name: str) -> Surface:
+        screen = self.screens[name]
+        px_per_mm = screen.width_px / screen.width_mm
+        degree_mm = screen.distance_mm and 2 * screen.distance_mm * math.tan(math.radians(0.5))
+        height_px = max(round(screen.height_mm * px_per_mm), 1)
+        return Surface(screen.width_px, height_px, degree_mm and degree_mm * px_per_mm)
+
+    def inputs(self) -> dict[str, Sensor | Button]:
         return {**self.buttons, **self.sensors}
 
+    def reward_channels(self) -> dict[str, Dispenser]:
+        """`reward` for the unnamed dispenser, and `reward.NAME` for each named one."""
+        named = {f"reward.{name}": dispenser for name, dispenser in self.dispensers.items()}
+        return {"reward": self.dispenser} | named if self.dispenser else named
+
+    def reward_channel(self, at: str = "") -> str:
+        """A reward that names no dispenser comes from the unnamed one, or else from the first."""
+        return f"reward.{at}" if at else next(iter(self.reward_channels()))
+
+    def dispenser_at(self, at: str = "") -> Dispenser:
+        return self.dispensers[at] if at else self.dispenser or next(iter(self.dispensers.values()))
+
     def pulsers(self) -> dict[str, Pulser]:
-        return {"reward": self.dispenser, **self.outputs} | (
-            {"sync": self.sync} if self.sync else {}
-        )
+        sync = {"sync": self.sync} if self.sync else {}
+        return {**self.reward_channels(), **self.outputs, **sync}
 
     @property
     def reward_step(self) -> float:
-        """The smallest reward or penalty that the rig can give: one pulse."""
-        return 1 / self.dispenser.pulses_per_reward
+        """The smallest penalty, or reward that names no dispenser."""
+        return self.dispenser_at().reward_step
 
     @property
     def has_penalty(self) -> bool:
@@ -203,14 +300,7 @@ class Rig(Part, frozen=True, kw_only=True):
 
     @property
     def reward_size(self) -> tuple[float, str]:
-        """How much a reward of 1 is, and in which of the dispenser's own units."""
-        dispenser, pulses = self.dispenser, self.dispenser.pulses_per_reward
-        calibration = dispenser.calibration
-        if calibration and (volume_ul := calibration.volume_at(dispenser.pulse_ms)):
-            return pulses * volume_ul, "ul"
-        if dispenser.kind == "hopper":
-            return pulses * dispenser.pulse_ms / 1000, "s"
-        return pulses, "pellets" if dispenser.kind == "pellet" else "pulses"
+        return self.dispenser_at().reward_size
 
 
 def _interpolate(x: float, xs: Sequence[float], ys: Sequence[float]) -> float | None:

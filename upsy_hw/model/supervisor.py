@@ -23,7 +23,7 @@ class Supervisor:
         """
         return ()
 
-    def forbids(self, amount: float, seat: int) -> str | None:
+    def forbids(self, amount: float, seat: int, at: str = "") -> str | None:
         """Why this reward must not be given, if so.
 
         For a task's reward that ends the session as `welfare`, once earlier rewards are delivered.

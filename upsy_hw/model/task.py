@@ -1,204 +1,26 @@
-"""A task class (Definitions 8 to 13), and the stage on which its items are played."""
+"""A task class (Definitions 8 to 13)."""
 
-from collections.abc import Awaitable, Callable, Generator, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from random import Random
-from typing import Any, ClassVar, Generic, Protocol, TypeVar
+from typing import Any, ClassVar, Generic, TypeVar
 
 from msgspec import Struct, structs
 
 from upsy_hw.model.agent import Agent
 from upsy_hw.model.errors import InputError
-from upsy_hw.model.events import Show
+from upsy_hw.model.needs import Needs
+from upsy_hw.model.stage import Stage
 from upsy_hw.model.traits import Traits
 
 Item = TypeVar("Item")
-Score = float | Callable[[float], float]
-"""A number, or a function of the seconds since the item began."""
-
-
-class Needs(Struct, frozen=True):
-    """The channels that a task class uses, at each of its seats.
-
-    Attributes:
-        panels: Each one's number of lights, its (rows, columns), or None if its length varies.
-        buttons: Their names, as in the rig file.
-        penalties: Whether the task gives negative rewards.
-        seats: 2 for a task that two subjects take together.
-        hint: Tells the user of a rig that is too small which settings to lower.
-
-    Example:
-        Needs(panels={"middle": (8, 8)}, buttons=("left", "right"))
-    """
-
-    panels: Mapping[str, int | tuple[int, int] | None] = {}
-    buttons: tuple[str, ...] = ()
-    penalties: bool = False
-    seats: int = 1
-    hint: str = ""
-
-    def lights(self) -> dict[str, int]:
-        """How many lights each panel has when no rig gives it a size."""
-        return {
-            name: size[0] * size[1] if isinstance(size, tuple) else size or 0
-            for name, size in self.panels.items()
-        }
-
-
-class Cue(Struct, eq=False, gc=False):
-    """A frame that `Stage.show` gave. Pass it as `since=`; its fields are the engine's."""
-
-    show: Show
-    onset_ns: int | None = None
-
-    def __await__(self) -> Generator[None, None, "Cue"]:
-        return self
-        yield  # Makes this a generator, which never suspends.
-
-
-class Answer(Struct, frozen=True):
-    """A press as a task sees it.
-
-    Attributes:
-        button: Which one was pressed.
-        time_s: When, in seconds since the item began.
-        latency_s: The seconds since its cue, which `Stage.press` defines.
-        was_lit: Whether the button was lit at that moment.
-        seat: Whose it was, in a task for two.
-    """
-
-    button: str
-    time_s: float
-    latency_s: float
-    was_lit: bool
-    seat: int = 0
-
-
-class Stage(Protocol):
-    """A task's only way to time, chance and the subject. `TaskClass.play` is handed one.
-
-    Example:
-        async def play(self, stage, item):
-            await stage.show(left=item.left, right=item.right, buttons=("left", "right"))
-            answer = await stage.press("left", "right")
-            stage.score = 1 if answer.button == item.side else -1
-            await stage.reward(max(stage.score, 0))
-    """
-
-    score: Score
-    """The item's result if it were cut off now. It starts at 0 and never reaches the subject."""
-
-    @property
-    def time_s(self) -> float:
-        """Seconds since the item began. It moves on only while the task waits."""
-
-    @property
-    def random(self) -> Random:
-        """This item's own stream of chance, which a replay draws again."""
-
-    def show(
-        self, *, buttons: Iterable[str] = (), seat: int = 0, **panels: Iterable[int]
-    ) -> Awaitable[Cue]:
-        """Replace the frame: these panels and lit buttons, and all else dark.
-
-        It takes none of the task's time. The frame becomes visible a moment later, at its onset.
-
-        Args:
-            buttons: Those to light. A press on any of them darkens them all.
-            seat: Who is to see it, in a task for two.
-            panels: Each panel's lights, as 0s and 1s row by row, or as a numpy grid.
-
-        Returns:
-            The frame as a cue, for `since=`.
-
-        Example:
-            cue = await stage.show(left=[1, 0, 1], buttons=("left", "right"))
-        """
-
-    def press(
-        self,
-        *buttons: str,
-        counts: bool = True,
-        since: Cue | None = None,
-        latency_if_dark: bool = True,
-    ) -> Awaitable[Answer]:
-        """Wait for a press, whether or not its button is lit.
-
-        Its latency counts from the onset at which the button last went from dark to lit, so
-        frames that keep it lit restart nothing. If it has not lit up since the previous press,
-        the latency counts from the latest frame. A press between a `show` and its onset is taken
-        only if it answers an earlier cue, as when its button was already lit.
-
-        Args:
-            buttons: Those to wait for. With none, any of the task's.
-            counts: False for a press that only starts or paces an item, and is no answer.
-            since: Count the latency at this cue's seat from its onset, and take no press before.
-            latency_if_dark: False to record no latency for a dark button, as for a false start.
-
-        Returns:
-            The press.
-
-        Example:
-            await stage.show(buttons=("left", "right"))
-            await stage.wait(0.5)
-            stimulus = await stage.show(middle=lights, buttons=("left", "right"))
-            answer = await stage.press("left", "right", since=stimulus)
-        """
-
-    def press_within(
-        self,
-        seconds: float,
-        *buttons: str,
-        counts: bool = True,
-        since: Cue | None = None,
-        latency_if_dark: bool = True,
-    ) -> Awaitable[Answer | None]:
-        """Wait for a press as `press` does, but only for a time.
-
-        Args:
-            seconds: How long from now, whatever `since` is.
-            buttons: Those to wait for. With none, any of the task's.
-            counts: False for a press that is no answer.
-            since: The cue from whose onset the latency counts.
-            latency_if_dark: False to record no latency for a dark button.
-
-        Returns:
-            The press, or None when the time is up.
-
-        Example:
-            if answer := await stage.press_within(2, "left"):
-                stage.score = 1 - answer.latency_s / 2
-        """
-
-    def wait(self, seconds: float, *, since: Cue | None = None) -> Awaitable[None]:
-        """Let time pass. Presses meanwhile are recorded, but are no answers.
-
-        Args:
-            seconds: How long.
-            since: Count them from this cue's onset, and not from now. They may be over already.
-
-        Example:
-            flash = await stage.show(middle=lights)
-            await stage.wait(0.2, since=flash)
-        """
-
-    def reward(self, amount: float, seat: int = 0) -> Awaitable[None]:
-        """Give a reward or a penalty. It takes none of the task's time.
-
-        Args:
-            amount: Above 0, that many drops or pellets, rounded to the rig's step. Below 0, a
-                tone or the house light, which needs `penalties=True` in the task's Needs.
-            seat: Who is to get it, in a task for two.
-
-        Example:
-            await stage.reward(1 if answer.button == item.side else -1)
-        """
 
 
 class TaskClass(Struct, Generic[Item], frozen=True, forbid_unknown_fields=True):
     """A kind of test: a distribution of items, and how each is played.
 
-    A subclass gives a `name` and an `item_type`, and writes `needs`, `sample`, `difficulty` and
-    `play`. The other methods are optional. Its fields are its settings, which `--set` changes.
+    A subclass gives a `name` and an `item_type`, and writes `needs`, `sample` and `play`. A test
+    also writes `difficulty`, which a lab's protocol may leave out. The other methods are optional.
+    Its fields are its settings, which `--set` changes.
 
     Example:
         class Follow(TaskClass):
@@ -236,7 +58,7 @@ class TaskClass(Struct, Generic[Item], frozen=True, forbid_unknown_fields=True):
     default_gap_s: ClassVar[float] = 2.0
 
     def needs(self) -> Needs:
-        """The panels and buttons that it uses. A rig that lacks them is refused."""
+        """The channels that it uses. A rig that lacks them is refused."""
         raise NotImplementedError
 
     def sample(self, random: Random) -> Item:
@@ -245,7 +67,7 @@ class TaskClass(Struct, Generic[Item], frozen=True, forbid_unknown_fields=True):
 
     def difficulty(self, item: Item) -> float:
         """Computed from the item alone, never from a population (Definition 11)."""
-        raise NotImplementedError
+        return 0.0
 
     async def play(self, stage: Stage, item: Item) -> None:
         """One episode. It may be cut off at any `await`."""

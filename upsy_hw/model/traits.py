@@ -8,7 +8,8 @@ from msgspec import Meta, Struct
 class Traits(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """Plain data that goes into each session's manifest, and decides which analyses apply.
 
-    A task class returns it from `traits`. A column is a key of the class's `parameters`.
+    A task class returns it from `traits`. A column is a key of the class's `parameters`, or one
+    that it gives to `Stage.note`.
 
     Example:
         def traits(self):
@@ -29,6 +30,14 @@ class Traits(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """The column that says whether there was something to detect."""
     choice: str | None = None
     """The column with what the subject chose, where that is not the button."""
+    least_latency_s: Annotated[float, Meta(ge=0)] = 0.0
+    """A quicker answer is an anticipation: it is counted apart, and its item is not scored."""
+    has_score: bool = True
+    """False for a protocol in which nothing is right or wrong. It gets no Ψ."""
+    has_difficulty: bool = True
+    """False for a protocol that leaves out `difficulty`. The session fills this in."""
+    independent: bool = True
+    """False if an item depends on what happened in earlier ones."""
     difficulty_label: str = ""
     """What the difficulty measures, for an axis. Unlike labels mean unlike scales."""
     easier: Literal["lower", "higher"] = "lower"

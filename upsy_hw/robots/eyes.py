@@ -7,7 +7,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from upsy_hw.model.adapter import Channels
+from upsy_hw.model.channels import Channels
 from upsy_hw.model.time import NS_PER_S
 from upsy_hw.robots.body import Body, Pixels
 from upsy_hw.robots.limbs import Pose, Positions, Skeleton, wrapped

@@ -8,9 +8,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from upsy_hw.model.adapter import Channels
-from upsy_hw.model.agent import Agent, Mind
+from upsy_hw.model.agent import Agent
+from upsy_hw.model.channels import Channels
 from upsy_hw.model.errors import InputError
+from upsy_hw.model.mind import Mind
 from upsy_hw.model.rig import Rig
 from upsy_hw.model.time import NS_PER_S
 from upsy_hw.robots.arm import Arm
@@ -45,7 +46,7 @@ class Pilot:
         self._body = body
         self._motors = [(name, body.joints[name].speed) for name in body.motors]
         self._clock = clock
-        self._mind = Mind(agent, channels.buttons)
+        self._mind = Mind(agent, channels)
         wall = Wall(rig)
         self._buttons = {name: wall.buttons[name] for name in channels.buttons}
         self._limbs: Limbs = (Arm if body.pilot == "arm" else Wheels)(body, skeleton, wall)
@@ -101,7 +102,7 @@ class Pilot:
         pending = self._mind.pending
         if pending is None or pending[0] > now_ns or self._releasing:
             return None
-        return self._buttons[pending[1]]
+        return self._buttons[pending[1].button]
 
     def _feel(self, now_ns: int, positions: Positions) -> None:
         """Follow a press from the last millimetres, through the touch, to letting go."""

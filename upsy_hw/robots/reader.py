@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from cv2.typing import MatLike
 
-from upsy_hw.model.adapter import Channels
+from upsy_hw.model.channels import Channels
 from upsy_hw.model.events import Lights
 from upsy_hw.robots.body import Floats
 from upsy_hw.robots.locator import Locator, View

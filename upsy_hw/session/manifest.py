@@ -45,6 +45,9 @@ def describe_task(task: TaskClass[Any]) -> TaskInfo:
         path = Path(inspect.getfile(kind))
         source = path.read_text("utf-8", "replace")
         file = f"{path.resolve()}:{kind.__name__}"
+    traits = task.traits()
+    if kind.difficulty is TaskClass.difficulty:
+        traits = structs.replace(traits, has_difficulty=False)
     return TaskInfo(
         name=task.name,
         settings=task.settings(),
@@ -52,7 +55,7 @@ def describe_task(task: TaskClass[Any]) -> TaskInfo:
         timed=task.timed,
         score_range=task.score_range(),
         difficulty_range=task.difficulty_range(),
-        traits=task.traits(),
+        traits=traits,
         file=None if _is_installed(kind) else file or f":{kind.__name__}",
         sha256=sha256(source.encode()).hexdigest(),
         source=source,

@@ -9,11 +9,11 @@ from msgspec import Struct
 
 from upsy_hw.adapters import Via
 from upsy_hw.config.options import Options
-from upsy_hw.engine.stage import TaskContext
+from upsy_hw.engine.context import TaskContext
 from upsy_hw.hardware.rigfile import RigFile
 from upsy_hw.lab.subjects.profile import Subject
-from upsy_hw.model.adapter import Channels
 from upsy_hw.model.agent import Agent
+from upsy_hw.model.channels import Channels
 from upsy_hw.model.procedure import Procedure
 from upsy_hw.model.record import ProcedureInfo, SubjectInfo
 

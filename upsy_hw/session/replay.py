@@ -12,16 +12,28 @@ from typing import Any
 import msgspec
 
 from upsy_hw.config.usercode import is_file_spec
+from upsy_hw.engine.context import TaskContext
 from upsy_hw.engine.display import SeatDisplay, Timing
 from upsy_hw.engine.episode import Episode
-from upsy_hw.engine.stage import TaskContext
+from upsy_hw.engine.retuning import apply_change, checked_change
 from upsy_hw.engine.validation import blaming
 from upsy_hw.engine.waiting import Waiting
 from upsy_hw.engine.watchdog import Watchdog
 from upsy_hw.lab.training.shaping import SHAPING
 from upsy_hw.model.errors import FaultError, InputError
-from upsy_hw.model.events import Onset, Pressed, Reached, Show, TaskCommand
-from upsy_hw.model.record import Entry, ItemEnded, ItemStarted
+from upsy_hw.model.events import (
+    Onset,
+    Play,
+    Pressed,
+    Pulse,
+    Reached,
+    Reward,
+    Show,
+    TaskCommand,
+    TaskEvent,
+    Watch,
+)
+from upsy_hw.model.record import Entry, ItemEnded, ItemStarted, SettingsChanged
 from upsy_hw.model.task import TaskClass
 from upsy_hw.model.time import to_s
 from upsy_hw.records.folder import Record
@@ -29,6 +41,7 @@ from upsy_hw.tasks import TASKS, load_task
 
 _RESULTS = ("status", "action", "time_ns", "score", "difficulty")
 _TIMES = ("latency_ns", "onset_ns", "latencies_ns")
+_REMARKS = ("notes", "anticipated")
 
 
 class Changed(msgspec.Struct, frozen=True):
@@ -63,9 +76,9 @@ def replay(record: Record, task: str | TaskClass[Any] | None = None) -> Verdict:
     items, changed = 0, []
     try:
         with Watchdog(loaded):
-            for started, log in _items(record.entries()):
+            for started, log in _items(record.entries(), context):
                 if manifest.format > 1:
-                    _Rerun(context, started).check(log, (*_RESULTS, *_TIMES))
+                    _Rerun(context, started).check(log, (*_RESULTS, *_TIMES, *_REMARKS))
                 elif change := _check_format_1(context, started, log):
                     changed.append(change)
                 items += bool(log and isinstance(log[-1], ItemEnded))
@@ -98,8 +111,10 @@ def _recorded_task(record: Record) -> Any:
     )
 
 
-def _items(entries: Iterable[Entry]) -> Iterator[tuple[ItemStarted, list[Entry]]]:
-    """Each item with its part of the log. The last may have no end."""
+def _items(
+    entries: Iterable[Entry], context: TaskContext
+) -> Iterator[tuple[ItemStarted, list[Entry]]]:
+    """Each item with its part of the log, once the task has its settings. The last may not end."""
     started: ItemStarted | None = None
     log: list[Entry] = []
     for entry in entries:
@@ -115,6 +130,11 @@ def _items(entries: Iterable[Entry]) -> Iterator[tuple[ItemStarted, list[Entry]]
                 started = None
             case _ if started:
                 log.append(entry)
+            case SettingsChanged():
+                try:
+                    apply_change(context, checked_change(context, entry.settings))
+                except InputError as error:
+                    raise _MismatchError(str(error).rstrip(".")) from error
     if started:
         yield started, log
 
@@ -141,7 +161,7 @@ class _LatestFrameDisplay(SeatDisplay):
     """Format 1 timed a lit button from the latest frame, and took no press before its onset."""
 
     def appear(self, onset: Onset) -> None:
-        if self.coming and onset.frame == self.coming[-1].show.frame:
+        if self.coming and onset.frame == self.coming[-1][0].frame:
             super().appear(onset)
 
     def press(self, press: Pressed, waiting: Waiting) -> Timing | None:
@@ -166,7 +186,7 @@ class _Rerun:
             raise _MismatchError("it has no time limit")
         self._seats = range(context.needs.seats)
         self._episode = Episode(context, msgspec.structs.replace(started, content=content), display)
-        self._frames: deque[Show] = deque()
+        self._commands: deque[TaskCommand] = deque()
         self._failure: FaultError | None = None
         self._advance(None)
 
@@ -178,14 +198,19 @@ class _Rerun:
         for entry in log:
             match entry:
                 case Show():
-                    if not self._frames or self._frames.popleft() != entry:
-                        raise _MismatchError(f"frame {entry.frame} is not what the task shows")
-                case Onset() | Pressed() | Reached():
-                    self._feed(entry)
+                    self._expect(entry, f"frame {entry.frame} is not what the task shows")
+                case Play() | Pulse() | Watch():
+                    self._expect(entry, f"cue {entry.cue} is not what the task asks for")
                 case ItemEnded():
                     self._finish(entry, compared)
+                case _ if isinstance(entry, TaskEvent):
+                    self._feed(entry)
 
-    def _feed(self, event: Onset | Pressed | Reached) -> None:
+    def _expect(self, logged: TaskCommand, difference: str) -> None:
+        if not self._commands or self._commands.popleft() != logged:
+            raise _MismatchError(difference)
+
+    def _feed(self, event: TaskEvent) -> None:
         if self._episode.done or event.time_ns > self._episode.deadline_ns:
             raise _MismatchError(f"the task is no longer waiting at {event.time_ns} ns")
         if not isinstance(event, Reached) and event.seat not in self._seats:
@@ -204,14 +229,22 @@ class _Rerun:
             raise _MismatchError(str(error).rstrip(".")) from error
         for name in compared:
             was, now = getattr(logged, name), getattr(outcome, name)
-            # Another machine's maths library may differ in the last place.
-            if not (isclose(was, now, abs_tol=1e-9) if isinstance(now, float) else was == now):
+            if not _agree(was, now):
                 raise _MismatchError(f"the log has {name} {was}, but the actions give {now}")
 
-    def _advance(self, event: Onset | Pressed | Reached | None) -> None:
+    def _advance(self, event: TaskEvent | None) -> None:
         commands: Iterable[TaskCommand] = ()
         try:
             commands = self._episode.step(event) if event else self._episode.start()
         except FaultError as error:
             self._failure = error
-        self._frames.extend(command for command in commands if isinstance(command, Show))
+        self._commands.extend(command for command in commands if not isinstance(command, Reward))
+
+
+def _agree(was: Any, now: Any) -> bool:
+    """Another machine's maths library may differ in the last place."""
+    if isinstance(now, dict):
+        return was.keys() == now.keys() and all(_agree(was[key], now[key]) for key in now)
+    if isinstance(now, float) and isinstance(was, float):
+        return isclose(was, now, abs_tol=1e-9)
+    return bool(was == now)

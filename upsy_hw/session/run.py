@@ -15,6 +15,7 @@ from upsy_hw.engine.loop import Length, Loop
 from upsy_hw.engine.runner import EpisodeRunner
 from upsy_hw.engine.watchdog import StuckError, Watchdog
 from upsy_hw.model.adapter import Adapter, Setup
+from upsy_hw.model.mind import briefed
 from upsy_hw.model.record import InterfaceInfo
 from upsy_hw.model.supervisor import Supervisor
 from upsy_hw.model.time import to_ns
@@ -75,6 +76,9 @@ def _connect(plan: SessionPlan, stack: ExitStack) -> tuple[list[Adapter], list[I
             folder=plan.folder.absolute(),
             port=seat.port,
         )
+        if not all(via.interface.own_process for via in seat.vias):
+            stack.enter_context(briefed(seat.agent, seat.channels))
+        stack.enter_context(briefed(seat.adviser, seat.channels))
         for via in seat.vias:
             adapter = adapters.connect(via, setup, seat.camera)
             if seat.adviser is not None:
@@ -91,13 +95,11 @@ def _connect(plan: SessionPlan, stack: ExitStack) -> tuple[list[Adapter], list[I
 
 def _loop(plan: SessionPlan, connected: Sequence[Adapter], control: Control) -> Loop:
     rigs = [seat.rig_file.rig if seat.rig_file else None for seat in plan.seats]
-    gate, buttons = RewardGate(control, rigs), plan.context.needs.buttons
+    gate, needs = RewardGate(control, rigs), plan.context.needs
 
     def runner(*by_seat: Adapter) -> EpisodeRunner:
-        switches = [
-            switches_of(a.source, rig, buttons) for a, rig in zip(by_seat, rigs, strict=True)
-        ]
-        chatter = ChatterWatch(control, switches, buttons) if any(switches) else None
+        switches = [switches_of(a.source, rig, needs) for a, rig in zip(by_seat, rigs, strict=True)]
+        chatter = ChatterWatch(control, switches, needs.inputs) if any(switches) else None
         adapter = Seats(by_seat) if len(by_seat) > 1 else by_seat[0]
         return EpisodeRunner(adapter, plan.context, control, gate, chatter)
 

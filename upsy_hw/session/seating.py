@@ -4,16 +4,23 @@ from typing import Any
 
 from msgspec import Struct, structs
 
-from upsy_hw.adapters import Via, parse_vias
+from upsy_hw.adapters import INTERFACES, Via, parse_vias
 from upsy_hw.agents import make_agent
 from upsy_hw.config.options import Options
 from upsy_hw.config.secrets import spec_without_secrets
 from upsy_hw.hardware.compatibility import misfits
-from upsy_hw.hardware.rigfile import DEFAULT_RIG, RigFile, known_rigs, load_rig, same_rig
+from upsy_hw.hardware.rigfile import (
+    DEFAULT_RIG,
+    RigFile,
+    known_rigs,
+    load_rig,
+    same_rig,
+    shipped_folder,
+)
 from upsy_hw.lab.subjects.profile import Subject
 from upsy_hw.lab.subjects.usual_box import usual_box
-from upsy_hw.model.adapter import Channels
 from upsy_hw.model.agent import Agent
+from upsy_hw.model.channels import Channels
 from upsy_hw.model.errors import InputError
 from upsy_hw.model.record import SubjectInfo
 from upsy_hw.model.task import TaskClass
@@ -73,12 +80,13 @@ def _seat(
     needs_rig = any(via.interface.needs_rig for via in vias)
     if registered and needs_rig:
         wish = _in_own_box(wish, vias, registered)
-    rig_file = load_rig(wish.rig or default_rig) if wish.rig or needs_rig else None
-    if rig_file:
+    rig_file = None
+    if wish.rig or needs_rig:
+        is_board = wish.port or any(via.interface.uses_port == "required" for via in vias)
+        usual = default_rig if is_board else _first_that_fits(task, default_rig)
+        rig_file = load_rig(wish.rig or usual)
         _check_fit(task, rig_file)
-        channels = Channels(rig_file.rig.lights(), tuple(rig_file.rig.buttons))
-    else:
-        channels = Channels(task.needs().lights(), task.needs().buttons)
+    channels = Channels.of(task.needs(), rig_file.rig if rig_file else None)
 
     agent = wish.agent
     if agent is None and number and vias[0].interface.needs_agent:
@@ -108,10 +116,28 @@ def _check_vias(vias: list[Via], wish: _Wish, task: TaskClass[Any]) -> None:
         raise InputError("No interface is named. Give at least one --via.")
     if wish.port and all(via.interface.uses_port == "none" for via in vias):
         raise InputError("--port is for a physical rig. Add --via serial, or drop --port.")
+    for via in vias:
+        _check_served(task, via)
     if len(vias) > 1 and wish.camera:
         raise InputError("A video follows one interface's clock. Give --camera only one --via.")
     if len(vias) > 1 and task.needs().seats > 1:
         raise InputError(f"{task.name} has two seats, so each takes one --via.")
+
+
+def _check_served(task: TaskClass[Any], via: Via) -> None:
+    needs = task.needs()
+    unserved = [kind for kind in needs.kinds if kind not in via.interface.serves]
+    if not unserved:
+        return
+    serving = [
+        f"--via {name}"
+        for name in INTERFACES.built_in
+        if set(needs.kinds) <= set(INTERFACES.registered(name).serves)
+    ]
+    raise InputError(
+        f"--via {via.spec.name} cannot give {task.name}: it has no "
+        f"{' and no '.join(map(needs.describe, unserved))}. Use {' or '.join(serving)}."
+    )
 
 
 def _in_own_box(wish: _Wish, vias: list[Via], subject: Subject) -> _Wish:
@@ -141,6 +167,12 @@ def _check_fit(task: TaskClass[Any], rig: RigFile) -> None:
         f"The rig {rig.rig.name} cannot give {task.name}: {'; '.join(problems)}. "
         f"Use {' or '.join(fixes)}."
     )
+
+
+def _first_that_fits(task: TaskClass[Any], preferred: str) -> str:
+    """Of the shipped rigs. A lab's own box is never chosen for it."""
+    shipped = (str(path) for path in sorted(shipped_folder().glob("*.toml")))
+    return next((rig for rig in (preferred, *shipped) if _fits(task, rig)), preferred)
 
 
 def _fits(task: TaskClass[Any], rig: str) -> bool:

@@ -9,9 +9,9 @@ from upsy_hw.adapters.direct import DirectAdapter
 from upsy_hw.agents import make_agent
 from upsy_hw.config.options import Options
 from upsy_hw.config.settings import configure
+from upsy_hw.engine.context import TaskContext
 from upsy_hw.engine.episode import Episode
 from upsy_hw.engine.gate import deliverable
-from upsy_hw.engine.stage import TaskContext
 from upsy_hw.engine.watchdog import Watchdog
 from upsy_hw.model.events import Lights, Onset, Pressed, Reached, Show, TaskCommand
 from upsy_hw.model.record import ItemStarted

@@ -8,21 +8,29 @@ from upsy_hw.config.settings import configure
 from upsy_hw.model.errors import InputError
 from upsy_hw.model.task import TaskClass
 
-_REQUIRED = ("name", "item_type", "needs", "sample", "difficulty", "play")
+_REQUIRED = ("name", "item_type", "needs", "sample", "play")
 
 
 TASKS = Registry(
     "task",
     {
+        "bandit": "upsy_hw.tasks.bandit:Bandit",
+        "contrast": "upsy_hw.tasks.contrast:Contrast",
         "cooperation": "upsy_hw.tasks.cooperation:Cooperation",
         "delayed-response": "upsy_hw.tasks.delayed_response:DelayedResponse",
+        "discrimination": "upsy_hw.tasks.discrimination:Discrimination",
+        "five-choice": "upsy_hw.tasks.five_choice:FiveChoice",
+        "go-nogo": "upsy_hw.tasks.go_nogo:GoNogo",
         "good-evil": "upsy_hw.tasks.good_evil:GoodEvil",
         "matching": "upsy_hw.tasks.matching:Matching",
         "maze": "upsy_hw.tasks.maze:Maze",
+        "motion": "upsy_hw.tasks.motion:Motion",
         "number": "upsy_hw.tasks.number:Number",
         "reaction": "upsy_hw.tasks.reaction:Reaction",
         "reversal": "upsy_hw.tasks.reversal:Reversal",
+        "schedule": "upsy_hw.tasks.schedule:Schedule",
         "sequence": "upsy_hw.tasks.sequence:Sequence",
+        "two-choice": "upsy_hw.tasks.two_choice:TwoChoice",
         "universal": "upsy_hw.tasks.universal:Universal",
     },
 )

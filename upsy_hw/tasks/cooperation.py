@@ -13,7 +13,8 @@ from typing import Any, Literal
 from msgspec import Struct
 
 from upsy_hw.model.agent import Agent, Observation, Press
-from upsy_hw.model.task import Cue, Needs, Stage
+from upsy_hw.model.needs import Needs
+from upsy_hw.model.stage import Cue, Stage
 from upsy_hw.model.traits import Traits
 from upsy_hw.tasks.delays import DelayTask
 from upsy_hw.tasks.turns import Seconds, TurnTaker

@@ -11,7 +11,8 @@ from typing import Any
 from msgspec import Struct
 
 from upsy_hw.model.agent import Agent, Observation
-from upsy_hw.model.task import Needs, Stage
+from upsy_hw.model.needs import Needs
+from upsy_hw.model.stage import Stage
 from upsy_hw.model.traits import Traits
 from upsy_hw.tasks.delays import DelayTask
 from upsy_hw.tasks.pictures import GRID, MARKER, SIDE

@@ -12,7 +12,8 @@ from msgspec import Struct
 
 from upsy_hw.model.agent import Agent, Observation
 from upsy_hw.model.events import Lights
-from upsy_hw.model.task import Needs, Stage
+from upsy_hw.model.needs import Needs
+from upsy_hw.model.stage import Stage
 from upsy_hw.model.traits import Traits
 from upsy_hw.tasks.delays import DelayTask
 from upsy_hw.tasks.pictures import GRID, MARKER, nearer_side, tiles, two_patterns

@@ -12,7 +12,9 @@ from typing import Annotated, Any
 from msgspec import Meta, Struct
 
 from upsy_hw.model.agent import Agent, Observation
-from upsy_hw.model.task import Needs, Stage, TaskClass
+from upsy_hw.model.needs import Needs
+from upsy_hw.model.stage import Stage
+from upsy_hw.model.task import TaskClass
 from upsy_hw.model.traits import Traits
 from upsy_hw.tasks.pictures import GRID, SIDE, Point, picture, points_of
 from upsy_hw.tasks.turns import Seconds, TurnTaker, time_limit_s

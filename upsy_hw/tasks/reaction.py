@@ -6,7 +6,9 @@ from typing import Annotated
 from msgspec import Meta, Struct
 
 from upsy_hw.model.agent import Agent, Observation, Press
-from upsy_hw.model.task import Needs, Score, Stage, TaskClass
+from upsy_hw.model.needs import Needs
+from upsy_hw.model.stage import Score, Stage
+from upsy_hw.model.task import TaskClass
 from upsy_hw.model.traits import Traits
 
 

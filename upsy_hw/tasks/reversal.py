@@ -13,7 +13,9 @@ from msgspec import Meta, Struct
 
 from upsy_hw.model.agent import Agent, Observation
 from upsy_hw.model.events import Lights
-from upsy_hw.model.task import Needs, Stage, TaskClass
+from upsy_hw.model.needs import Needs
+from upsy_hw.model.stage import Stage
+from upsy_hw.model.task import TaskClass
 from upsy_hw.model.traits import Traits
 from upsy_hw.tasks.pictures import GRID, nearer_side, tiles, two_patterns
 from upsy_hw.tasks.turns import Seconds, TurnTaker, time_limit_s

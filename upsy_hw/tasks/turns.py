@@ -5,7 +5,7 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from upsy_hw.model.agent import Agent, Observation, Press, is_between_items
+from upsy_hw.model.agent import Agent, Observation, Press
 
 Seconds = Annotated[float, Meta(gt=0, le=3600)]
 Probability = Annotated[float, Meta(ge=0, le=1)]
@@ -57,7 +57,7 @@ class TurnTaker:
         if seen.reward and self._has_pressed:
             self.credit(seen.reward)
         # A reward may still come in the dark gap, so an item begins with its first light.
-        if seen.item != self._item and not is_between_items(seen.panels, seen.lit):
+        if seen.item != self._item and not seen.is_gap:
             self._item, self._prompt, self._has_pressed = seen.item, None, False
             self.begin()
         self.notice(seen)

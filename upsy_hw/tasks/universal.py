@@ -14,7 +14,9 @@ from typing import Annotated, Any, Literal
 from msgspec import Meta, Struct
 
 from upsy_hw.model.agent import Agent, Observation
-from upsy_hw.model.task import Needs, Stage, TaskClass
+from upsy_hw.model.needs import Needs
+from upsy_hw.model.stage import Stage
+from upsy_hw.model.task import TaskClass
 from upsy_hw.model.traits import Traits
 from upsy_hw.tasks.tape import LONGEST_PROGRAM, SYMBOLS, Machine, draw_program
 from upsy_hw.tasks.turns import FIVE, Seconds, TurnTaker, one_light, time_limit_s

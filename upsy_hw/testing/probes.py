@@ -4,7 +4,9 @@ from random import Random
 from typing import Any
 
 from upsy_hw.model.agent import Observation, Press
-from upsy_hw.model.task import Needs, Stage, TaskClass
+from upsy_hw.model.needs import Needs
+from upsy_hw.model.stage import Stage
+from upsy_hw.model.task import TaskClass
 from upsy_hw.records.folder import Record
 
 

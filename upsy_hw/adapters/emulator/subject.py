@@ -3,8 +3,11 @@
 from collections.abc import Collection, Mapping
 from typing import Protocol
 
-from upsy_hw.model.agent import Agent, Mind, is_between_items
+from upsy_hw.model.agent import Agent, is_between_items
+from upsy_hw.model.channels import Channels
 from upsy_hw.model.events import Lights
+from upsy_hw.model.mind import Mind
+from upsy_hw.model.needs import Needs
 from upsy_hw.model.rig import Rig
 from upsy_hw.model.time import to_ns
 
@@ -31,7 +34,7 @@ class Finger:
     """An agent with one finger, which it lifts for long enough that each press counts."""
 
     def __init__(self, agent: Agent, rig: Rig) -> None:
-        self._mind = Mind(agent, tuple(rig.buttons))
+        self._mind = Mind(agent, Channels.of(Needs(), rig))
         slowest_ms = max((button.debounce_ms for button in rig.buttons.values()), default=0)
         self._lift_ns = to_ns((slowest_ms + 2) / 1000)
         self._panels: Mapping[str, Lights] = {n: (0,) * size for n, size in rig.lights().items()}
@@ -65,7 +68,7 @@ class Finger:
         elif self._held:
             self._held, self._ready_ns = (), time_ns + self._lift_ns
         elif self._mind.pending:
-            self._held, self._mind.pending = (self._mind.pending[1],), None
+            self._held, self._mind.pending = (self._mind.pending[1].button,), None
             self._changed_ns = time_ns
             self._look_ns, self._release_ns = time_ns + BLINK_NS, time_ns + HOLD_NS
         return self._held

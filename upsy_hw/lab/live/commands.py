@@ -6,14 +6,13 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
-from upsy_hw.model.events import Note
+from upsy_hw.model.events import REFUSAL_TOPIC, Note
 from upsy_hw.model.record import OperatorAct
 
 MAX_COMMAND_BYTES = 16_384
 MAX_DELAY_S = 2.0
 """A reward that comes later than this would reinforce whatever the subject is doing by then."""
 LEAST_REWARD_GAP_S = 1.0
-REFUSAL_TOPIC = "command_refused"
 
 
 class OperatorCommand(Struct, frozen=True, forbid_unknown_fields=True):

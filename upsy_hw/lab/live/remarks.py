@@ -4,8 +4,7 @@ from typing import Literal, assert_never
 
 from msgspec import Struct
 
-from upsy_hw.lab.live.commands import REFUSAL_TOPIC
-from upsy_hw.model.events import Fault, Note, Paid, Reward
+from upsy_hw.model.events import REFUSAL_TOPIC, Fault, Note, Paid, Reward
 from upsy_hw.model.record import Entry, OperatorAct
 from upsy_hw.model.time import to_s
 

@@ -2,7 +2,7 @@
 
 import time
 from pathlib import Path
-from typing import Any, Literal, assert_never
+from typing import Any, Literal
 
 from msgspec import Struct, field
 
@@ -11,11 +11,9 @@ from upsy_hw.lab.subjects.ledger import Dose
 from upsy_hw.lab.subjects.tally import Tally
 from upsy_hw.lab.subjects.welfare import Welfare
 from upsy_hw.model.events import (
-    Cancel,
     Fault,
     Lights,
     Note,
-    Onset,
     Paid,
     Pressed,
     Reached,
@@ -135,10 +133,6 @@ class Monitor(Supervisor):
             case SessionEnded():
                 status.ended, status.reason, status.state = entry.ended, entry.reason, "ended"
                 status.time_s, status.panels, status.lit = to_s(entry.time_ns), {}, ()
-            case Onset() | Cancel():
-                pass
-            case _:
-                assert_never(entry)
 
     def intervene(self, time_ns: int) -> tuple[()]:
         self.status.time_s, self.status.stepped = to_s(time_ns), int(time.time())

@@ -54,7 +54,7 @@ class Welfare(Supervisor):
         if any(used.source and used.source.clock == "wall" for used in manifest.interfaces):
             self._began_ns = host_now_ns()
 
-    def forbids(self, amount: float, seat: int) -> str | None:
+    def forbids(self, amount: float, seat: int, at: str = "") -> str | None:
         if seat != self._seat or amount <= 0:
             return None
         limits, dose = self.subject.limits, self.ledger.dose

@@ -11,8 +11,10 @@ from upsy_hw.config.programme import ProcedureMaker
 from upsy_hw.config.spec import Spec
 from upsy_hw.model.agent import Agent, Observation, Press
 from upsy_hw.model.errors import InputError
+from upsy_hw.model.needs import Needs
 from upsy_hw.model.procedure import Plan, Procedure
-from upsy_hw.model.task import Needs, Stage, TaskClass
+from upsy_hw.model.stage import Stage
+from upsy_hw.model.task import TaskClass
 from upsy_hw.procedures import make_procedure
 
 Buttons = Annotated[tuple[str, ...], Meta(min_length=1)]

@@ -1,0 +1,26 @@
+"""What all episodes of a session share."""
+
+from typing import Any
+
+from upsy_hw.model.needs import Needs
+from upsy_hw.model.task import TaskClass
+from upsy_hw.model.time import NS_PER_S
+
+
+class TaskContext:
+    def __init__(self, task: TaskClass[Any], seed: int, time_scale: float = 1.0) -> None:
+        self.task = task
+        self.seed = seed
+        self.time_scale = time_scale
+        self.ns_per_task_s = NS_PER_S * time_scale
+        self.needs: Needs = task.needs()
+        self.seats = range(self.needs.seats)
+        self.lights = self.needs.lights()
+        self.buttons = frozenset(self.needs.buttons)
+        self.inputs = self.needs.inputs
+        self.score_range = task.score_range()
+        self.least_latency_ns = round(task.traits().least_latency_s * self.ns_per_task_s)
+        self.memory: dict[str, Any] = {}
+        self.first_settings = task.settings()
+        self.changed: dict[str, Any] = {}
+        """The settings that are no longer as they were at the start."""

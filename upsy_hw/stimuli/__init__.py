@@ -1,0 +1,1 @@
+"""The one renderer: descriptions of pictures and sounds become pixels and samples."""
