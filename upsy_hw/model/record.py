@@ -188,6 +188,15 @@ class SettingsChanged(Message):
     settings: dict[str, Any]
 
 
+class Logged(Message):
+    """An entry of another rig's log, as it was imported. `kind` is mostly `state` or `event`."""
+
+    time_ns: int
+    kind: str
+    name: str
+    value: float | str | None = None
+
+
 class SessionEnded(Message):
     time_ns: int
     ended: Ending
@@ -197,7 +206,7 @@ class SessionEnded(Message):
 
 
 Milestone = ItemStarted | ItemEnded | OperatorAct | SettingsChanged | SessionEnded
-Entry = TaskCommand | Cancel | Silence | Event | Milestone
+Entry = TaskCommand | Cancel | Silence | Event | Milestone | Logged
 
 
 def _plain(value: Any) -> Any:
