@@ -1,7 +1,7 @@
 """An agent called as a function, on a virtual clock that jumps to the next event."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, assert_never
+from typing import assert_never
 
 from upsy_hw.adapters.hands import NEVER, Hands
 from upsy_hw.model.adapter import Setup, Source
@@ -28,9 +28,7 @@ from upsy_hw.model.events import (
 )
 from upsy_hw.model.mind import Mind
 from upsy_hw.model.time import to_ns
-
-if TYPE_CHECKING:
-    from upsy_hw.stimuli.presentation import Presentation
+from upsy_hw.stimuli import presentation_for
 
 REPEAT_NS = to_ns(0.1)
 """The least time between answers to one cue. Without it, pressing on could stop the clock."""
@@ -43,11 +41,7 @@ class DirectAdapter:
         self._mind = Mind(agent, channels)
         self._channels = channels
         self._hands = Hands(channels.axes, channels.releases)
-        self._presentation: Presentation | None = None
-        if channels.screens or channels.sounds:
-            from upsy_hw.stimuli import presentation
-
-            self._presentation = presentation.Presentation(channels)
+        self._presentation = presentation_for(channels)
         self._only_taps = not (self._presentation or channels.axes or channels.releases)
         self._panels = self._dark = channels.fill(Show(0, 0))
         self._lit: tuple[str, ...] = ()

@@ -53,7 +53,6 @@ class RemoteAdapter:
         self._rejoin_s = rejoin_s
         self._resources = resources
         self._frame: Show | None = None
-        self._files: list[File] = []
         self._owed: set[int] = set()
         self._offset_ns = self._now_ns = 0
         self._lost: tuple[float, str] | None = None
@@ -65,9 +64,7 @@ class RemoteAdapter:
                     self._frame = command
                 case Reward():
                     self._owed.add(command.id)
-                case File():
-                    self._files.append(command)
-                case Cancel() | Play() | Pulse() | Silence() | Watch() | Prepare():
+                case Cancel() | File() | Play() | Pulse() | Silence() | Watch() | Prepare():
                     pass
                 case _:
                     assert_never(command)
@@ -109,14 +106,7 @@ class RemoteAdapter:
         if self.source.clock == "wall":
             self._now_ns += to_ns(time.monotonic() - since)
         self._lost, self._offset_ns = None, self._now_ns  # The newcomer's clock starts at 0.
-        files, self._files = self._files, []
-        events: list[Event] = [*refused]
-        for command in [*files, self._frame]:  # A step each, as a message's size is limited.
-            if self._lost is None:
-                events += self.step([command] if command else [], self._now_ns)
-        if self._lost:
-            self._files = files
-        return events
+        return [*refused, *self.step([self._frame] if self._frame else [], self._now_ns)]
 
     def close(self) -> None:
         self._bus.dismiss()

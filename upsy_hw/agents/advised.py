@@ -7,9 +7,22 @@ from msgspec.structs import replace
 from upsy_hw.model.adapter import Adapter
 from upsy_hw.model.agent import Agent, Press
 from upsy_hw.model.channels import Channels
-from upsy_hw.model.events import Command, Event, Note, Onset, Pressed, Reached, Reward, Show
+from upsy_hw.model.events import (
+    Command,
+    Event,
+    File,
+    Note,
+    Onset,
+    Play,
+    Pressed,
+    Reached,
+    Reward,
+    Show,
+    Silence,
+)
 from upsy_hw.model.mind import Mind
 from upsy_hw.model.time import to_ns, to_s
+from upsy_hw.stimuli import presentation_for
 from upsy_hw.tasks.turns import overrule
 
 HEAD_START_NS = to_ns(1.0)
@@ -28,6 +41,7 @@ class Advised:
         self._adviser = adviser
         self._mind = Mind(adviser, channels)
         self._channels = channels
+        self._presentation = presentation_for(channels)
         self._now_ns = 0
         self._frame = Show(0, 0)
         """As the task believes it to be."""
@@ -43,7 +57,10 @@ class Advised:
         events: list[Event] = []
         if shows:
             self._frame, self._onset_told = shows[-1], False
-        if commands or self._just_pressed:
+        for command in commands:
+            if self._presentation and isinstance(command, Show | Play | Silence | File):
+                self._presentation.take(command, self._now_ns)
+        if self._just_pressed or any(isinstance(c, Show | Play | Reward) for c in commands):
             self._tell_adviser(sum(c.amount for c in sent if isinstance(c, Reward)))
         advice = self._advice() if shows else None
         if advice:
@@ -65,8 +82,9 @@ class Advised:
         self._adapter.close()
 
     def _tell_adviser(self, reward: float) -> None:
-        frame = self._frame
-        self._mind.see(self._now_ns, self._channels.fill(frame), frame.lit, reward, frame.item)
+        frame, now_ns, shown = self._frame, self._now_ns, self._presentation
+        stimuli = (shown.pictures(now_ns), shown.sounds(now_ns)) if shown else ()
+        self._mind.see(now_ns, self._channels.fill(frame), frame.lit, reward, frame.item, *stimuli)
 
     def _advice(self) -> str | None:
         pending, lit = self._mind.pending, self._frame.lit

@@ -12,13 +12,16 @@ from upsy_hw.cli.rig import PortOption, RigName, RigOption, agrees, chosen_rig, 
 if TYPE_CHECKING:
     from upsy_hw.hardware.calibration import Recalibration
     from upsy_hw.lab.subjects.profile import Subject
-    from upsy_hw.model.rig import Rig
+    from upsy_hw.model.rig import Dispenser, Rig
 
 
 def calibrate(
     name: RigName = None,
     rig: RigOption = None,
     port: PortOption = None,
+    at: Annotated[
+        str, Option("--dispenser", metavar="NAME", help="Which valve, if the rig has several.")
+    ] = "",
     pulse_ms: Annotated[
         list[float] | None,
         Option(min=1, max=2000, help="A width to weigh; repeatable.", show_default="15, 30, 60"),
@@ -40,30 +43,30 @@ def calibrate(
     from upsy_hw.model.errors import InputError
 
     file, widths = chosen_rig(name, rig), pulse_ms or [15, 30, 60]
-    refuse_uncalibratable(file)
+    refuse_uncalibratable(file, at)
     if len(set(widths)) < len(widths) or not all(map(math.isfinite, widths)):
         raise InputError("Give each --pulse-ms once, as a number.")
     if grams and len(grams) != len(widths):
         raise InputError(f"Give one --grams for each of the {len(widths)} widths.")
     subjects = subjects_in(file)
-    grams = grams or [_weigh(file.rig, port, width, pulses) for width in widths]
+    grams = grams or [_weigh(file.rig, port, at, width, pulses) for width in widths]
     calibration = calibration_from(dict(zip(widths, grams, strict=True)), pulses)
-    change = recalibrate(file, calibration, reward_ul)
-    width, (volume_ul, _) = change.after.rig.dispenser.pulse_ms, change.after.rig.reward_size
+    change = recalibrate(file, at, calibration, reward_ul)
+    width, (volume_ul, _) = change.after.pulse_ms, change.after.reward_size
 
     if not change.reaches_reward:
         tell(f"That reward is outside what was weighed, so a pulse is {width:g} ms.")
     effects = {subject.name: _effect_on(subject, change) for subject in subjects}
     for effect in effects.values():
         tell(effect)
-    is_in_use = subjects or file.rig.dispenser.calibration
+    is_in_use = subjects or change.before.calibration
     if is_in_use and change.is_large and not confirm and not _agrees_to(change):
         again = " ".join(f"--grams {weight:g}" for weight in grams)
         raise InputError(
             "Nothing was changed. If the weights are right, run the command again with: "
             f"{again} --confirm"
         )
-    save_text(file.path, change.after.text)
+    save_text(file.path, change.text)
 
     if as_json:
         saved = {"calibration": calibration, "pulse_ms": width, "reward_ul": volume_ul}
@@ -71,18 +74,18 @@ def calibrate(
     else:
         rows = zip(calibration.pulse_ms, calibration.volume_ul, strict=True)
         print_table(("pulse_ms", "volume_ul"), rows)
-        print(f"A reward of 1 is {_reward(change.after.rig)}.")
+        print(f"A reward of 1 is {_reward(change.after)}.")
     raise typer.Exit(not change.reaches_reward)
 
 
-def _weigh(rig: "Rig", port: str | None, pulse_ms: float, pulses: int) -> float:
+def _weigh(rig: "Rig", port: str | None, at: str, pulse_ms: float, pulses: int) -> float:
     from upsy_hw.adapters.serial.finding import open_port
     from upsy_hw.adapters.serial.workbench import workbench
 
-    with workbench(rig, open_port(rig, port), pulse_ms) as bench:
+    with workbench(rig, open_port(rig, port), pulse_ms, at=at) as bench:
         tell(f"Giving {pulses} pulses of {pulse_ms:g} ms.")
         for _ in range(pulses):
-            bench.pulse("reward")
+            bench.pulse(rig.reward_channel(at))
     return _ask_grams()
 
 
@@ -102,21 +105,21 @@ def _ask_grams() -> float:
 
 def _agrees_to(change: "Recalibration") -> bool:
     return agrees(
-        f"This is a large change. A reward of 1 was {_reward(change.before.rig)}, "
-        f"and will be {_reward(change.after.rig)}. Save it?"
+        f"This is a large change. A reward of 1 was {_reward(change.before)}, "
+        f"and will be {_reward(change.after)}. Save it?"
     )
 
 
-def _reward(rig: "Rig") -> str:
-    volume = f"{rig.reward_size[0]:.4g} µl" if rig.dispenser.calibration else "of unknown volume"
-    return f"{volume}, in pulses of {rig.dispenser.pulse_ms:g} ms"
+def _reward(valve: "Dispenser") -> str:
+    volume = f"{valve.reward_size[0]:.4g} µl" if valve.calibration else "of unknown volume"
+    return f"{volume}, in pulses of {valve.pulse_ms:g} ms"
 
 
 def _effect_on(subject: "Subject", change: "Recalibration") -> str:
-    limits, (volume_ul, unit) = subject.limits, change.after.rig.reward_size
+    limits, (volume_ul, unit) = subject.limits, change.after.reward_size
     text = f"{subject.name} will get {volume_ul:.4g} µl a reward"
-    if change.before.rig.dispenser.calibration:
-        text += f", in place of {change.before.rig.reward_size[0]:.4g}"
+    if change.before.calibration:
+        text += f", in place of {change.before.reward_size[0]:.4g}"
     if limits.caps_reward and limits.unit != unit:
         return (
             f"{text}. Its limits are in {limits.unit}, so no session can start until you give them "

@@ -57,15 +57,21 @@ def describe(
     schedule: Annotated[Text, option("--schedule", "NAME|FILE", "Training stages.")] = None,
     agent: Annotated[Text, option("--agent", "NAME", "The agent, if this is a program.")] = None,
     stage: Annotated[Text, option("--stage", "NAME", "Put the subject at this stage.")] = None,
+    settings: Annotated[
+        list[str] | None,
+        option("--set", "KEY=VALUE", "Its own setting of that task. KEY= drops it. Repeatable."),
+    ] = None,
     confirm: Confirm = False,
     json: JsonFlag = False,
 ) -> None:
     given = {key: value for key, value in locals().items() if value is not None}
+    from upsy_hw.config.settings import split_pairs
     from upsy_hw.lab.register import register_subject
 
     details: dict[str, Any] = {key: given[key] for key in DETAILS if key in given}
     details["limits"] = {key: given[key] for key in LIMITS if key in given}
     details["session"] = {key: given[key] for key in SESSION if key in given}
+    details["settings"] = split_pairs(settings or ())
     is_new = context.info_name == "add"
     register_subject(name, details, is_new=is_new, weight=weight, stage=stage, confirmed=confirm)
     show(name, json=json)

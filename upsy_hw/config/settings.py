@@ -26,6 +26,14 @@ def split_pairs(pairs: Iterable[str]) -> dict[str, str]:
     return settings
 
 
+def as_pairs(settings: Mapping[str, Any], separator: str = ", ") -> str:
+    """The settings as a user would type them."""
+    return separator.join(
+        f"{key}={value if isinstance(value, str) else msgspec.json.encode(value).decode()}"
+        for key, value in settings.items()
+    )
+
+
 def configure(kind: type[T], values: Mapping[str, Any], owner: str) -> T:
     """Make a structure from values that may still be text. `owner` begins any message."""
     return _convert({key: _plain(value) for key, value in values.items()}, kind, owner, ())

@@ -1,10 +1,14 @@
 """What all episodes of a session share."""
 
-from typing import Any
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
 from upsy_hw.model.needs import Needs
 from upsy_hw.model.task import TaskClass
 from upsy_hw.model.time import NS_PER_S
+
+if TYPE_CHECKING:
+    from upsy_hw.stimuli.files import FileStore
 
 
 class TaskContext:
@@ -24,3 +28,14 @@ class TaskContext:
         self.first_settings = task.settings()
         self.changed: dict[str, Any] = {}
         """The settings that are no longer as they were at the start."""
+
+    @property
+    def has_stimuli(self) -> bool:
+        return bool(self.needs.screens or self.needs.sounds)
+
+    @cached_property
+    def files(self) -> "FileStore":
+        """The user's pictures and recordings. A task without stimuli never loads the renderer."""
+        from upsy_hw.stimuli.files import FileStore
+
+        return FileStore()

@@ -16,7 +16,8 @@ class Deliveries:
         self.owed: dict[int, Reward] = {}
         self._control = control
         self._cancelled: dict[int, str] = {}
-        self._jams: Counter[int] = Counter()
+        self._jams: Counter[tuple[int, str]] = Counter()
+        """In a row, by seat and dispenser: a sound one must not hide another's jams."""
 
     def settle(self, paid: Paid) -> None:
         reward = self.owed.pop(paid.id, None)
@@ -33,7 +34,7 @@ class Deliveries:
             paid.given = copysign(min(abs(paid.given), abs(reward.amount)), reward.amount)
         self._control.log(paid)
         if reward.amount > 0 and (self._jams or paid.fate == "jammed"):
-            self._count_jams(paid)
+            self._count_jams(paid, reward.at)
 
     def cancel(self, outbox: Iterable[Command], time_ns: int, reason: str) -> list[Command]:
         """The outbox without its rewards, and with a `Cancel` for those that have left."""
@@ -56,15 +57,16 @@ class Deliveries:
         for reward in filter(None, map(self.owed.get, ids)):
             self.settle(Paid(time_ns, reward.id, "unknown", reward.seat))
 
-    def _count_jams(self, paid: Paid) -> None:
+    def _count_jams(self, paid: Paid, at: str) -> None:
         if paid.fate == "paid":
-            del self._jams[paid.seat]
+            del self._jams[paid.seat, at]
         elif paid.fate == "jammed":
-            self._jams[paid.seat] += 1
-        if self._jams[paid.seat] >= MAX_JAMS_IN_A_ROW:
+            self._jams[paid.seat, at] += 1
+        if self._jams[paid.seat, at] >= MAX_JAMS_IN_A_ROW:
             whose = "partner's dispenser" if paid.seat else "dispenser"
+            which = f'{whose} "{at}"' if at else whose
             self._control.end(
                 "fault",
-                f"The {whose} jammed {MAX_JAMS_IN_A_ROW} times in a row. Clear or fill it, and try "
+                f"The {which} jammed {MAX_JAMS_IN_A_ROW} times in a row. Clear or fill it, and try "
                 "it with: upsy rig flush",
             )

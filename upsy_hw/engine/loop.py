@@ -8,13 +8,12 @@ from msgspec import Struct, structs
 from upsy_hw.engine.context import TaskContext
 from upsy_hw.engine.control import Control
 from upsy_hw.engine.retuning import apply_change, checked_change
-from upsy_hw.engine.runner import EpisodeRunner
+from upsy_hw.engine.runner import MAX_FAULTS_IN_A_ROW, EpisodeRunner
 from upsy_hw.model.errors import FaultError, InputError, describe, task_fault
 from upsy_hw.model.events import REFUSAL_TOPIC, Note
 from upsy_hw.model.procedure import Choice, Procedure
 from upsy_hw.model.record import Ending, SessionEnded, SettingsChanged
 
-MAX_FAULTS_IN_A_ROW = 20
 MAX_ITEMS_AT_ONE_INSTANT = 1000
 
 
@@ -82,9 +81,13 @@ class Loop:
         if runner is not self._runner:
             self._runner = runner
             runner.rest(runner.now_ns)  # Its clock may have run on since it was last used.
-        start_ns = runner.now_ns
+        start_ns, time_limit_ns = runner.now_ns, self._time_limit_ns(choice.time_limit_s)
+        if self._context.has_stimuli:
+            runner.prepare(index, choice.content, time_limit_ns)
+            if self._control.ending:
+                return self._control.ending
 
-        outcome = runner.play(index, choice.content, self._time_limit_ns(choice.time_limit_s))
+        outcome = runner.play(index, choice.content, time_limit_ns)
         outcome.weight, outcome.scored = choice.weight, choice.scored and outcome.scored
         outcome.interface, outcome.chosen = choice.interface, choice.chosen
         self._control.log(outcome)

@@ -2,7 +2,7 @@
 
 import time
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from typing import Any, assert_never
 
@@ -13,7 +13,9 @@ from upsy_hw.engine.deliveries import Deliveries
 from upsy_hw.engine.episode import Episode
 from upsy_hw.engine.gate import RewardGate
 from upsy_hw.engine.holds import Holds
+from upsy_hw.engine.rehearsal import stimuli_in
 from upsy_hw.engine.stimulation import Stimulation
+from upsy_hw.engine.supply import Supply, one_step_of
 from upsy_hw.model.adapter import STEP_BUDGET_S, Adapter
 from upsy_hw.model.errors import FaultError
 from upsy_hw.model.events import (
@@ -40,6 +42,7 @@ from upsy_hw.model.events import (
 from upsy_hw.model.record import ItemEnded, ItemStarted, Status
 from upsy_hw.model.time import to_ns, to_s
 
+MAX_FAULTS_IN_A_ROW = 20
 DELIVERY_LIMIT_NS = to_ns(120)
 """How long a gap is stretched for a reward, before that is cancelled."""
 CANCEL_LIMIT_NS = to_ns(1)
@@ -58,6 +61,7 @@ class EpisodeRunner:
         control: Control,
         gate: RewardGate,
         chatter: ChatterWatch | None = None,
+        keep_files: Callable[[], None] = lambda: None,
     ) -> None:
         self.now_ns = 0
         """The latest time that the source has spoken for."""
@@ -71,6 +75,7 @@ class EpisodeRunner:
         self._chatter = chatter
         self._deliveries = Deliveries(control, "cancel" in adapter.source.accepts)
         self._stimulation = Stimulation(control, gate.rigs)
+        self._supply = Supply(context, keep_files) if context.has_stimuli else None
         self._holds = Holds() if context.needs.releases else None
         self._rewards_take_time = self._deliveries.can_cancel or adapter.source.clock == "wall"
         # A simulation can run far past a time limit within one step's share of wall time.
@@ -80,6 +85,19 @@ class EpisodeRunner:
         self._recovering = self._in_step = False
         self._rewards = 0.0
         self._rewarded_ns = self._next_cue = self._item = 0
+
+    def prepare(self, index: int, content: Any, time_limit_ns: int) -> None:
+        """Stay dark until the adapter has loaded what this item needs."""
+        prepares = "prepare" in self._adapter.source.accepts
+        while self._supply and not self._control.ending:
+            if self.faults_in_a_row >= MAX_FAULTS_IN_A_ROW:
+                return
+            faults = self.faults_in_a_row
+            if commands := self._supply.before_item(index, content, time_limit_ns, prepares):
+                self._outbox += commands
+                self._wait_until(self.now_ns)
+            if faults == self.faults_in_a_row:
+                return
 
     def play(self, index: int, content: Any, time_limit_ns: int) -> ItemEnded:
         """One episode. A fault that ends the session comes back as a void item."""
@@ -103,9 +121,12 @@ class EpisodeRunner:
 
     def rest(self, until_ns: int) -> None:
         """Go dark until then, and on until the rewards are given and an item can be."""
-        control, owed = self._control, self._deliveries.owed
         for seat in self._context.seats:
             self._show(Show(self._next_cue, self._item, seat=seat))
+        self._wait_until(until_ns)
+
+    def _wait_until(self, until_ns: int) -> None:
+        control, owed = self._control, self._deliveries.owed
         while True:
             caught_up = self._pass_time(self.now_ns if control.ending and not owed else until_ns)
             if control.ending and (control.halted or self._recovering or not owed):
@@ -114,7 +135,7 @@ class EpisodeRunner:
             if caught_up and self.now_ns >= until_ns:
                 if owed and self.now_ns >= self._rewarded_ns + DELIVERY_LIMIT_NS:
                     self._withdraw_rewards(f"It took over {to_s(DELIVERY_LIMIT_NS):g} s.")
-                if not (owed or self._recovering or self._is_held()):
+                if not (owed or self._outbox or self._recovering or self._is_held()):
                     break
                 if control.paused and self._adapter.source.clock != "wall":
                     time.sleep(to_s(_GLANCE_NS))  # A clock that jumps would race through a pause.
@@ -172,7 +193,9 @@ class EpisodeRunner:
         self.faults_in_a_row = 0
         return None
 
-    def _send(self, commands: Iterable[TaskCommand]) -> None:
+    def _send(self, commands: list[TaskCommand]) -> None:
+        if self._supply:
+            self._outbox += self._supply.files_for(stimuli_in(commands))
         for command in commands:
             match command:
                 case Show():
@@ -224,6 +247,9 @@ class EpisodeRunner:
         elif self._paces_limits:
             until_ns = min(until_ns, self.now_ns + _STEP_BUDGET_NS)
         commands, self._outbox, self._in_step = self._outbox, [], True
+        if self._supply:
+            commands, self._outbox = one_step_of(commands)
+            until_ns = self.now_ns if self._outbox else until_ns
         events = self._adapter.step(commands, until_ns)
         self._in_step = False
         self._receive(events)
@@ -281,6 +307,8 @@ class EpisodeRunner:
             raise FaultError(fault.reason)
         self._recovering = True
         self.faults_in_a_row += 1
+        if self._supply:
+            self._outbox = self._supply.forget(self._outbox)
         self._holds = self._holds and Holds()  # A release may be lost with the link.
         self._control.log(fault)
         self._cancel(fault.reason)

@@ -96,7 +96,7 @@ class EpisodeStage:
         for name, shown in panels.items():
             if isinstance(shown, Picture):
                 _require("screen", name, self._context.needs.screens)
-                frame.pictures[name] = shown
+                frame.pictures[name] = self._context.files.describe(shown)
             else:
                 frame.panels[name] = self._panel(name, shown)
         cue = self._cue(frame)
@@ -108,7 +108,8 @@ class EpisodeStage:
             raise ValueError("a sound needs sounds=True in the task's Needs")
         if not isinstance(sound, Audio | None):
             raise TypeError(f"sound takes a Tone, a Noise or a Sound, not {sound!r:.60}")
-        return self._start(Play(self.next_cue, self._index, sound, seat))
+        described = None if sound is None else self._context.files.describe(sound)
+        return self._start(Play(self.next_cue, self._index, described, seat))
 
     def pulse(
         self,

@@ -68,13 +68,29 @@ def register_subject(
             raise InputError(f"{name} has no schedule to be at a stage of. Add --schedule.")
         happenings.append(Placed(schedule.name, schedule.stage[schedule.find_stage(stage)].name))
 
+    settings = _own_settings(before, session or usual, details.get("settings", {}))
     if session:
         session = dict.fromkeys(before.session) | session
     save = add_subject if is_new else change_subject
-    subject = save(name, details | {"limits": limits, "session": session})
+    subject = save(name, details | {"limits": limits, "session": session, "settings": settings})
     accept_files(subject)
     for happening in happenings:
         remember(subject, happening)
+
+
+def _own_settings(
+    subject: Subject, session: dict[str, Any], typed: dict[str, str]
+) -> dict[str, dict[str, Any]]:
+    """The table of its usual task, with these changes. An empty value drops a setting."""
+    if not typed:
+        return {}
+    if "task" not in session:
+        raise InputError("A setting belongs to a task. Add --task.")
+    task = load_task(session["task"], {})
+    merged = subject.settings.get(task.name, {}) | typed
+    kept = {key: value for key, value in merged.items() if value != ""}
+    checked = to_builtins(load_task(task, kept).settings(), enc_hook=str)
+    return {task.name: {key: kept[key] if checked[key] is None else checked[key] for key in kept}}
 
 
 def _unit(typed: str, before: Subject, limits: dict[str, Any]) -> str:

@@ -88,7 +88,7 @@ def _claim(seat: Seat, stack: ExitStack) -> None:
 
 def _dose(rig_file: RigFile | None, unit: str | None = None) -> Dose:
     """With no rig there is no dispenser, and a reward of 1 is one of whatever is counted."""
-    return Dose(*rig_file.rig.reward_size) if rig_file else Dose(1, unit or "rewards")
+    return Dose.of(rig_file.rig) if rig_file else Dose(1, unit or "rewards")
 
 
 def _watchers(plan: SessionPlan, welfare: Welfare | None, stack: ExitStack) -> list[Supervisor]:
@@ -103,4 +103,4 @@ def _watchers(plan: SessionPlan, welfare: Welfare | None, stack: ExitStack) -> l
         name = seat.subject.name if seat.is_named else None
         station = "-".join(filter(None, (rig.name if rig else "upsy", name)))
     monitor = Monitor(station, welfare.ledger.dose if welfare else _dose(rig_file), welfare)
-    return open_watchers(monitor, rig, plan.mqtt, stack)
+    return open_watchers(monitor, rig, plan.context, plan.mqtt, stack)

@@ -90,6 +90,8 @@ class File(Message):
 
     sha256: str
     data: bytes
+    start: int = 0
+    """Its place in the file. A part at 0 begins the file anew, as after a fault."""
     last: bool = True
     seat: int = 0
 

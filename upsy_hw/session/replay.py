@@ -15,7 +15,7 @@ from upsy_hw.config.usercode import is_file_spec
 from upsy_hw.engine.context import TaskContext
 from upsy_hw.engine.display import SeatDisplay, Timing
 from upsy_hw.engine.episode import Episode
-from upsy_hw.engine.retuning import apply_change, checked_change
+from upsy_hw.engine.retuning import apply_change, typed_change
 from upsy_hw.engine.validation import blaming
 from upsy_hw.engine.waiting import Waiting
 from upsy_hw.engine.watchdog import Watchdog
@@ -73,6 +73,8 @@ def replay(record: Record, task: str | TaskClass[Any] | None = None) -> Verdict:
     loaded = load_task(task or _recorded_task(record), manifest.task.settings)
     with blaming(loaded):
         context = TaskContext(loaded, manifest.seed, manifest.time_scale)
+    if context.has_stimuli:
+        context.files = context.files.of_record(record.folder)
     items, changed = 0, []
     try:
         with Watchdog(loaded):
@@ -132,7 +134,7 @@ def _items(
                 log.append(entry)
             case SettingsChanged():
                 try:
-                    apply_change(context, checked_change(context, entry.settings))
+                    apply_change(context, typed_change(context.task, entry.settings))
                 except InputError as error:
                     raise _MismatchError(str(error).rstrip(".")) from error
     if started:

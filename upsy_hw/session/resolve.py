@@ -1,7 +1,7 @@
 """From what was asked to what will be done. Bad input is found here, and nothing is written."""
 
 import secrets
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from msgspec import structs
 
@@ -25,9 +25,12 @@ from upsy_hw.lab.subjects.profile import (
 from upsy_hw.model.errors import InputError, unknown
 from upsy_hw.model.procedure import Plan
 from upsy_hw.model.record import ProcedureInfo
+from upsy_hw.model.task import TaskClass
 from upsy_hw.procedures import make_procedure
 from upsy_hw.records.writer import refuse_existing
+from upsy_hw.session.own_settings import with_own_settings
 from upsy_hw.session.plan import Seat, SessionPlan, new_folder
+from upsy_hw.session.preflight import check_stimuli
 from upsy_hw.session.seating import seat_subjects
 from upsy_hw.tasks import load_task
 
@@ -75,7 +78,7 @@ def resolve(
         procedure = make_procedure(wanted, plan)
     settings = settings_without_secrets(wanted.settings) if type(wanted) is Spec else {}
     has_length = programme.items or programme.minutes
-    return SessionPlan(
+    resolved = SessionPlan(
         asked=options,
         context=context,
         seats=seats,
@@ -91,6 +94,9 @@ def resolve(
         mqtt=options.mqtt,
         no_limits=options.no_limits,
     )
+    with blaming(task):
+        check_stimuli(resolved)
+    return resolved
 
 
 def _registered(name: str | None) -> Subject | None:
@@ -115,8 +121,21 @@ def _programme(options: Options, subject: Subject | None, leader: "Leader | None
     if options.schedule and subject:
         from upsy_hw.lab.training.schedule import load_schedule
 
-        return load_schedule(options.schedule).programme(options, History(subject))
-    return Programme.as_asked(options, load_task(options.task, options.settings))
+        programme = load_schedule(options.schedule).programme(options, History(subject))
+        asked = programme.origin["schedule"]["definition"]["settings"] | options.settings
+    else:
+        programme = Programme.as_asked(options, load_task(options.task, options.settings))
+        asked = _set_in_code(options.task) | options.settings
+    task = with_own_settings(programme.task, asked, options, subject)
+    return structs.replace(programme, task=task)
+
+
+def _set_in_code(task: object) -> dict[str, Any]:
+    """Of a task that is given as an object, the settings that are not its defaults."""
+    if not isinstance(task, TaskClass):
+        return {}
+    defaults = {field.name: field.default for field in structs.fields(task)}
+    return {key: value for key, value in task.settings().items() if value != defaults[key]}
 
 
 def _require_reward_limit(seat: Seat, flag: str) -> None:

@@ -57,7 +57,7 @@ def run_session(plan: SessionPlan, supervisors: Sequence[Supervisor] = ()) -> Re
             suppress(StuckError),  # The loop has logged it as the session's end.
             Watchdog(plan.context.task, fail),
         ):
-            _loop(plan, connected, control).run()
+            _loop(plan, connected, control, writer).run()
     # The working folder may have been deleted too, and a path relative to it then leads nowhere.
     folder = plan.folder if writer.folder == asked and plan.folder.exists() else writer.folder
     if interrupts.reason:
@@ -93,15 +93,20 @@ def _connect(plan: SessionPlan, stack: ExitStack) -> tuple[list[Adapter], list[I
     return connected, interfaces
 
 
-def _loop(plan: SessionPlan, connected: Sequence[Adapter], control: Control) -> Loop:
+def _loop(
+    plan: SessionPlan, connected: Sequence[Adapter], control: Control, writer: RescuingWriter
+) -> Loop:
     rigs = [seat.rig_file.rig if seat.rig_file else None for seat in plan.seats]
     gate, needs = RewardGate(control, rigs), plan.context.needs
+
+    def keep_files() -> None:
+        plan.context.files.save(writer.folder)
 
     def runner(*by_seat: Adapter) -> EpisodeRunner:
         switches = [switches_of(a.source, rig, needs) for a, rig in zip(by_seat, rigs, strict=True)]
         chatter = ChatterWatch(control, switches, needs.inputs) if any(switches) else None
         adapter = Seats(by_seat) if len(by_seat) > 1 else by_seat[0]
-        return EpisodeRunner(adapter, plan.context, control, gate, chatter)
+        return EpisodeRunner(adapter, plan.context, control, gate, chatter, keep_files)
 
     runners = [runner(*connected)] if len(rigs) > 1 else [runner(each) for each in connected]
     length = Length(

@@ -61,6 +61,14 @@ def seat_subjects(
     ]
 
 
+def named_rig(options: Options, subject: Subject | None) -> str | None:
+    """The first seat's, unless it has none or is left to take one that fits."""
+    if options.rig or not subject:
+        return options.rig
+    needs_rig = any(via.interface.needs_rig for via in parse_vias(options.via))
+    return usual_box(subject).rig if needs_rig else None
+
+
 def agent_name(agent: str | Agent | None) -> str | None:
     if isinstance(agent, str):
         return spec_without_secrets(agent)

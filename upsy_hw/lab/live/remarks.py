@@ -4,8 +4,9 @@ from typing import Literal, assert_never
 
 from msgspec import Struct
 
+from upsy_hw.config.settings import as_pairs
 from upsy_hw.model.events import REFUSAL_TOPIC, Fault, Note, Paid, Reward
-from upsy_hw.model.record import Entry, OperatorAct
+from upsy_hw.model.record import Entry, OperatorAct, SettingsChanged
 from upsy_hw.model.time import to_s
 
 Kind = Literal["alert", "cleared", "fault", "operator", "command"]
@@ -33,6 +34,12 @@ class Remarks:
                 return Remark(to_s(entry.time_ns), _NOTES[entry.topic], text)
             case Fault():
                 return Remark(to_s(entry.time_ns), "fault", entry.reason)
+            case SettingsChanged():
+                text = f"From this item on: {as_pairs(entry.settings)}."
+                return Remark(to_s(entry.time_ns), "operator", text)
+            case OperatorAct(act="set"):
+                text = f"Asked for the next item: {as_pairs(entry.settings)}."
+                return Remark(to_s(entry.time_ns), "operator", text)
             case OperatorAct(by="operator") if entry.act != "reward":
                 text = entry.text if entry.act == "note" else entry.act.capitalize()
                 return Remark(to_s(entry.time_ns), "operator", text)

@@ -4,7 +4,7 @@ import time
 from pathlib import Path
 from typing import Any, Literal
 
-from msgspec import Struct, field
+from msgspec import Struct, field, json
 
 from upsy_hw.lab.live.remarks import Remark, Remarks
 from upsy_hw.lab.subjects.ledger import Dose
@@ -20,7 +20,16 @@ from upsy_hw.model.events import (
     Reward,
     Show,
 )
-from upsy_hw.model.record import Entry, ItemEnded, ItemStarted, Manifest, OperatorAct, SessionEnded
+from upsy_hw.model.record import (
+    Entry,
+    ItemEnded,
+    ItemStarted,
+    Manifest,
+    OperatorAct,
+    SessionEnded,
+    SettingsChanged,
+    encoder,
+)
 from upsy_hw.model.supervisor import Supervisor
 from upsy_hw.model.time import to_s
 
@@ -68,6 +77,11 @@ class Status(Struct, kw_only=True):
     reason: str = ""
     panels: dict[str, Lights] = {}
     lit: tuple[str, ...] = ()
+    has_score: bool = True
+    settings: dict[str, Any] = {}
+    """The task's, as they are now."""
+    dispensers: tuple[str, ...] = ()
+    """The rig's named ones."""
 
     @property
     def is_silent(self) -> bool:
@@ -78,11 +92,11 @@ class Monitor(Supervisor):
     """Keeps `status`, of the first seat. It comes before the supervisors that read it."""
 
     def __init__(self, station: str, dose: Dose, welfare: Welfare | None) -> None:
-        self.status = Status(station=station, unit=dose.unit)
+        self.status = Status(station=station, unit=dose.unit, dispensers=tuple(dose.named_sizes))
         self._dose = dose
         self._welfare = welfare
         self._easiest_and_hardest: tuple[float, float] | None = None
-        self._unsettled: dict[int, float] = {}
+        self._unsettled: dict[int, Reward] = {}
         self._remarks = Remarks()
         self._alerts: dict[tuple[int, str], str] = {}
 
@@ -92,6 +106,8 @@ class Monitor(Supervisor):
         status.subject, status.task = manifest.subjects[0].name, manifest.task.name
         status.stage = manifest.origin.get("schedule", {}).get("stage")
         status.via, status.planned_items = manifest.interfaces[0].via, manifest.items
+        status.has_score = manifest.task.traits.has_score
+        status.settings = json.decode(encoder.encode(manifest.task.settings))
         if ends := manifest.task.difficulty_range:
             self._easiest_and_hardest = (
                 ends[::-1] if manifest.task.traits.easier == "higher" else ends
@@ -115,10 +131,11 @@ class Monitor(Supervisor):
                     status.lit = ()
             case Reward():
                 if entry.seat == 0 and entry.amount > 0:
-                    self._unsettled[entry.id] = entry.amount
+                    self._unsettled[entry.id] = entry
             case Paid():
-                if amount := self._unsettled.pop(entry.id, 0):
-                    self._give(amount if entry.fate in ("paid", "unknown") else entry.given)
+                if reward := self._unsettled.pop(entry.id, None):
+                    amount = reward.amount if entry.fate in ("paid", "unknown") else entry.given
+                    self._give(amount * self._dose.size_at(reward.at))
             case Fault():
                 status.link_up, status.faults = False, status.faults + 1
             case Reached() | ItemStarted():
@@ -130,6 +147,8 @@ class Monitor(Supervisor):
             case OperatorAct():
                 if entry.act in ("pause", "resume"):
                     status.state = "paused" if entry.act == "pause" else "running"
+            case SettingsChanged():
+                status.settings = status.settings | json.decode(encoder.encode(entry.settings))
             case SessionEnded():
                 status.ended, status.reason, status.state = entry.ended, entry.reason, "ended"
                 status.time_s, status.panels, status.lit = to_s(entry.time_ns), {}, ()
@@ -154,8 +173,8 @@ class Monitor(Supervisor):
                 self._alerts.pop(about, None)
         status.alerts, status.alert_texts = len(self._alerts), list(self._alerts.values())
 
-    def _give(self, amount: float) -> None:
-        self.status.reward += amount * self._dose.size
+    def _give(self, size: float) -> None:
+        self.status.reward += size
         if self._welfare:
             self.status.reward_today = self._welfare.ledger.in_day
 

@@ -2,6 +2,7 @@
 
 from contextlib import ExitStack, closing
 
+from upsy_hw.engine.context import TaskContext
 from upsy_hw.lab.live.alerts import Alerts
 from upsy_hw.lab.live.commands import CommandCheck
 from upsy_hw.lab.live.feed import Feed
@@ -12,9 +13,9 @@ from upsy_hw.model.supervisor import Supervisor
 
 
 def open_watchers(
-    monitor: Monitor, rig: Rig | None, mqtt: str | None, stack: ExitStack
+    monitor: Monitor, rig: Rig | None, context: TaskContext, mqtt: str | None, stack: ExitStack
 ) -> list[Supervisor]:
-    status, check = monitor.status, CommandCheck()
+    status, check = monitor.status, CommandCheck(context)
     watchers = [Alerts(), monitor, stack.enter_context(closing(Feed(status, rig, check)))]
     if mqtt:
         with needs_extra("lab", "--mqtt"):

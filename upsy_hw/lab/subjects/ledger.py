@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
 from datetime import date
 from pathlib import Path
+from typing import Self
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -17,14 +18,32 @@ from upsy_hw.lab.subjects.checkpoints import (
 )
 from upsy_hw.lab.subjects.day import now, today
 from upsy_hw.lab.subjects.profile import Subject
+from upsy_hw.model.errors import InputError
+from upsy_hw.model.rig import Rig
 from upsy_hw.records import journal
 
 
 class Dose(Struct, frozen=True):
-    """What a reward of 1 is at one dispenser."""
+    """What a reward of 1 is at a rig's usual dispenser, and at each named one."""
 
     size: float
     unit: str
+    named_sizes: dict[str, float] = {}
+
+    @classmethod
+    def of(cls, rig: Rig) -> Self:
+        """Raises unless all its dispensers count in one unit, as the limits do."""
+        if len({each.reward_size[1] for each in rig.reward_channels().values()}) > 1:
+            name = next((name for name, own in rig.dispensers.items() if not own.calibration), "")
+            raise InputError(
+                f"Only some valves of {rig.name} are calibrated, so their rewards cannot be added "
+                f"up. Run: upsy rig calibrate {rig.name}{f' --dispenser {name}' if name else ''}"
+            )
+        sizes = {name: dispenser.reward_size[0] for name, dispenser in rig.dispensers.items()}
+        return cls(*rig.reward_size, sizes)
+
+    def size_at(self, at: str) -> float:
+        return self.named_sizes.get(at, self.size)
 
 
 class Given(Struct, frozen=True, omit_defaults=True):
@@ -92,9 +111,15 @@ class Ledger:
         self._has_news = False
 
     def write(
-        self, reward: float, session: str, *, doubtful: float = 0, jammed: bool = False
+        self,
+        reward: float,
+        session: str,
+        at: str = "",
+        *,
+        doubtful: float = 0,
+        jammed: bool = False,
     ) -> None:
-        size, unit = self.dose.size, self.dose.unit
+        size, unit = self.dose.size_at(at), self.dose.unit
         self._writer.append(Given(reward, size, unit, session, doubtful, jammed))
         self.in_day += reward * size
         self.in_session += reward * size

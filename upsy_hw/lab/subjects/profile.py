@@ -63,6 +63,8 @@ class Subject(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     limits: Limits = Limits()
     session: dict[str, Any] = {}
     """Options of the session that the dashboard starts. With no task, only the subject's box."""
+    settings: dict[str, dict[str, Any]] = {}
+    """By task: its settings for this subject."""
 
     @property
     def folder(self) -> Path:

@@ -10,7 +10,7 @@ from upsy_hw.lab.subjects.ledger import Ledger
 from upsy_hw.lab.subjects.profile import Subject, subject_command
 from upsy_hw.lab.subjects.weights import weight_problem
 from upsy_hw.model.errors import InputError
-from upsy_hw.model.events import Paid, Pressed, Reward
+from upsy_hw.model.events import Moved, Paid, Pressed, Reward
 from upsy_hw.model.record import Entry, ItemEnded, ItemStarted, Manifest, OperatorAct
 from upsy_hw.model.supervisor import Supervisor
 from upsy_hw.model.time import to_ns
@@ -25,9 +25,10 @@ class Welfare(Supervisor):
         self.ledger = ledger
         self._seat = seat
         self._session = ""
-        self._unsettled: dict[int, float] = {}
+        self._unsettled: dict[int, Reward] = {}
         """Of every seat, since a stop would cut a partner's reward short too."""
-        self._least_reward: float | None = None
+        self._least_rewards: dict[str, float] = {}
+        """That the task has given at each dispenser."""
         self._in_item = self._paused = self._stopped = False
         self._began_ns: int | None = None
         """On the computer's clock, if the session runs in real time."""
@@ -62,23 +63,24 @@ class Welfare(Supervisor):
             (self.ledger.in_day, limits.reward_per_day, "today"),
             (self.ledger.in_session, limits.reward_per_session, "in this session"),
         ):
-            if limit is not None and had + amount * dose.size > limit * (1 + ROUNDING):
+            if limit is not None and had + amount * dose.size_at(at) > limit * (1 + ROUNDING):
                 return f"{self.subject.name} has had {had:g} of {limit:g} {dose.unit} {period}."
         return None
 
     def watch(self, entry: Entry) -> None:
         match entry:
             case Reward() if entry.amount > 0:
-                self._unsettled[entry.id] = entry.amount
+                self._unsettled[entry.id] = entry
                 if entry.seat == self._seat:
-                    self.ledger.write(entry.amount, self._session)
+                    self.ledger.write(entry.amount, self._session, entry.at)
                 if entry.seat == self._seat and entry.by == "task":
-                    self._least_reward = min(entry.amount, self._least_reward or entry.amount)
+                    least = self._least_rewards.get(entry.at, entry.amount)
+                    self._least_rewards[entry.at] = min(entry.amount, least)
             case Paid() if entry.id in self._unsettled:
-                amount = self._unsettled.pop(entry.id)
+                reward = self._unsettled.pop(entry.id)
                 if entry.seat == self._seat:
-                    self._settle(entry, amount)
-            case Pressed(seat=self._seat):
+                    self._settle(entry, reward)
+            case Pressed(seat=self._seat) | Moved(seat=self._seat):
                 self._active_ns = None
             case ItemStarted() | ItemEnded():
                 self._in_item = isinstance(entry, ItemStarted)
@@ -91,15 +93,16 @@ class Welfare(Supervisor):
             self._stopped = True
             yield OperatorAct(time_ns, "stop", text=reason, by="welfare")
 
-    def _settle(self, paid: Paid, amount: float) -> None:
+    def _settle(self, paid: Paid, reward: Reward) -> None:
+        amount, at = reward.amount, reward.at
         match paid.fate:
             case "paid":
                 pass
             case "refused" | "jammed":
                 missing = amount - min(paid.given, amount)
-                self.ledger.write(-missing, self._session, jammed=paid.fate == "jammed")
+                self.ledger.write(-missing, self._session, at, jammed=paid.fate == "jammed")
             case "unknown":
-                self.ledger.write(0, self._session, doubtful=amount)
+                self.ledger.write(0, self._session, at, doubtful=amount)
             case _:
                 assert_never(paid.fate)
 
@@ -114,6 +117,8 @@ class Welfare(Supervisor):
         if limits.idle_minutes and time_ns - self._active_ns >= to_ns(60 * limits.idle_minutes):
             return f"{name} has pressed nothing for {limits.idle_minutes:g} min."
         # Stop before an item whose right answer could not be paid.
-        if self._least_reward and not self._in_item and not self._unsettled:
-            return self.forbids(self._least_reward, self._seat)
+        if not self._in_item and not self._unsettled:
+            for at, least in self._least_rewards.items():
+                if reason := self.forbids(least, self._seat, at):
+                    return reason
         return None

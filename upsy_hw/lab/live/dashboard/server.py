@@ -3,7 +3,7 @@
 import asyncio
 import time
 from collections.abc import Awaitable, Callable
-from contextlib import closing, suppress
+from contextlib import suppress
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
@@ -36,12 +36,7 @@ class SubjectForm(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 def watch(host: str, port: int, announce: Callable[[str], None]) -> None:
     """Serve the dashboard until interrupted."""
-    # ZeroMQ's sockets need a selector loop, which is not the default on Windows.
-    with (
-        asyncio.Runner(loop_factory=asyncio.SelectorEventLoop) as runner,
-        closing(LiveSessions()) as sessions,
-    ):
-        runner.run(Dashboard(sessions).run(host, port, announce))
+    asyncio.run(Dashboard(LiveSessions()).run(host, port, announce))
 
 
 class Dashboard:

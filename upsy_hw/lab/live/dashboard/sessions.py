@@ -1,29 +1,26 @@
 """The sessions on this computer, followed through their notices."""
 
+import asyncio
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
 import msgspec
-import zmq
-import zmq.asyncio
 
 from upsy_hw.adapters.browser.address import posted_address
 from upsy_hw.adapters.browser.web import wall_of
-from upsy_hw.lab.live.commands import MAX_DELAY_S, OperatorCommand
+from upsy_hw.lab.live.commands import OperatorCommand
 from upsy_hw.lab.live.dashboard.process import end_session, process_of
 from upsy_hw.lab.live.notice import Notice, notices_folder, read_notice
+from upsy_hw.lab.live.sending import send_command, unanswered
 from upsy_hw.model.errors import InputError
-
-ANSWER_WAIT_S = MAX_DELAY_S + 1
-"""So that a reward which has had no answer by then can no longer be given."""
 
 
 class LiveSession:
-    def __init__(self, path: Path, notice: Notice, context: zmq.asyncio.Context) -> None:
+    def __init__(self, path: Path, notice: Notice) -> None:
         self.status = notice.status
         self._path = path
         self._notice = notice
-        self._context = context
         self._page: str | None = None
 
     @property
@@ -48,13 +45,14 @@ class LiveSession:
 
     async def send(self, command: OperatorCommand) -> None:
         """Raises unless the session took it."""
-        refusal = await self._ask(command) if not self.is_over else None
-        if refusal is None and command.act == "reward":
-            raise InputError("Reward not given: the session did not answer.")
-        if refusal is None:
-            raise InputError("The session did not answer. Look at its rig before you try again.")
-        if refusal:
-            raise InputError(refusal)
+        if self.is_over:
+            raise unanswered(command)
+        # A thread of its own, so that a Stop never queues behind commands to a frozen session.
+        thread = ThreadPoolExecutor(1, "command")
+        try:
+            await asyncio.wrap_future(thread.submit(send_command, self._notice, command))
+        finally:
+            thread.shutdown(wait=False)
 
     async def end(self) -> None:
         self.refresh()
@@ -67,20 +65,10 @@ class LiveSession:
             raise InputError("That session is still running. Stop it first.")
         self._path.unlink(missing_ok=True)
 
-    async def _ask(self, command: OperatorCommand) -> str | None:
-        with self._context.socket(zmq.REQ) as socket:
-            socket.curve_publickey, socket.curve_secretkey = zmq.curve_keypair()
-            socket.curve_serverkey, socket.linger = self._notice.key.encode(), 0
-            socket.connect(f"tcp://127.0.0.1:{self._notice.port}")
-            await socket.send(msgspec.json.encode(command))
-            is_answered = await socket.poll(round(1000 * ANSWER_WAIT_S))
-            return await socket.recv_string() if is_answered else None
-
 
 class LiveSessions:
     def __init__(self) -> None:
         self._sessions: dict[str, LiveSession] = {}
-        self._context = zmq.asyncio.Context()
 
     def find(self, key: str) -> LiveSession:
         if session := self._sessions.get(key):
@@ -93,7 +81,7 @@ class LiveSessions:
             del self._sessions[key]
         for key in paths.keys() - self._sessions.keys():
             if notice := read_notice(paths[key]):
-                self._sessions[key] = LiveSession(paths[key], notice, self._context)
+                self._sessions[key] = LiveSession(paths[key], notice)
         for session in self._sessions.values():
             session.refresh()
 
@@ -103,6 +91,3 @@ class LiveSessions:
     def view(self) -> list[dict[str, Any]]:
         order = sorted(self._sessions.values(), key=lambda s: (s.status.station, s.status.started))
         return [session.view() for session in order]
-
-    def close(self) -> None:
-        self._context.destroy(linger=0)

@@ -17,6 +17,7 @@ const ENDINGS = {
   items: "All its items were given.",
   minutes: "Its time was up.",
   precision: "The estimate was precise enough.",
+  task: "The task ended it:",
   welfare: "A welfare limit ended it.",
   stopped: "It was stopped.",
   fault: "A fault ended it.",
@@ -83,7 +84,7 @@ class Card {
 }
 
 class SessionCard extends Card {
-  constructor({ id, wall, status: { subject } }) {
+  constructor({ id, wall, status: { subject, settings, dispensers } }) {
     super("#session", `/sessions/${id}`);
     this.wall = wall && new Wall(wall);
     if (wall) this.find(".view").append(this.wall.element);
@@ -102,12 +103,29 @@ class SessionCard extends Card {
       event.preventDefault();
       if (await this.ask("note", "command", { act: "note", text: form.text.value })) form.reset();
     };
+    offer(this.find(".dispenser"), dispensers);
+    this.offerSettings(settings);
+  }
+
+  offerSettings(settings) {
+    const form = this.find(".setting");
+    const { key, value } = form.elements;
+    offer(form, Object.keys(settings));
+    key.onchange = () => {
+      value.value = "";
+      this.redraw();
+    };
+    form.onsubmit = async (event) => {
+      event.preventDefault();
+      if (await this.ask("set", "command", { act: "set", settings: { [key.value]: value.value } })) value.value = "";
+    };
   }
 
   reward() {
     if (inContact()) {
       const unanswered = "No answer came. Unless that reward is listed as given, it was not, and will not be.";
-      this.ask("reward", "command", { act: "reward" }, { restMs: DOUBLE_TAP_MS, unanswered });
+      const at = this.find(".dispenser select").value;
+      this.ask("reward", "command", { act: "reward", at }, { restMs: DOUBLE_TAP_MS, unanswered });
     } else {
       this.refusal = "Reward not given: this page had no contact with upsy watch.";
       this.redraw();
@@ -127,7 +145,7 @@ class SessionCard extends Card {
       state: state === "running" && !linkUp ? "Link down" : STATES[state],
       reason: SILENCES[state] ?? `${ENDINGS[status.ended] ?? ""} ${status.reason}`.trim(),
       items: status.planned_items ? `${tally.items} / ${status.planned_items}` : `${tally.items}`,
-      correct: percent(tally),
+      correct: status.has_score ? percent(tally) : "–",
       time: clock(status.time_s),
       unit: `Reward, ${status.unit}`,
       reward: amount(status.reward),
@@ -135,6 +153,9 @@ class SessionCard extends Card {
       alerts: status.alert_texts.join("\n"),
       failure: this.refusal,
     });
+    const { key, value } = this.find(".setting").elements;
+    value.placeholder = `now ${JSON.stringify(status.settings[key.value])}`;
+    this.find(".charts").hidden = !status.has_score;
     this.showAllowance(status);
     this.showRemarks(status.remarks);
     if (tally.items !== this.itemsDrawn) {
@@ -148,7 +169,7 @@ class SessionCard extends Card {
     this.button("resume").hidden = state !== "paused";
     this.button("end").hidden = state !== "frozen";
     this.button("dismiss").hidden = !isOver;
-    for (const name of ["reward", "note", "end"]) this.button(name).disabled = this.asking.has(name);
+    for (const name of ["reward", "note", "set", "end"]) this.button(name).disabled = this.asking.has(name);
     this.button("resume").disabled = this.asking.has("pause");
   }
 
@@ -217,6 +238,11 @@ class SubjectCard extends Card {
     const label = subject.busy ? "In session" : subject.running ? "Starting" : "Start";
     if (start.textContent !== label) start.textContent = label;
   }
+}
+
+function offer(control, names) {
+  control.querySelector("select").append(...names.map((name) => new Option(name, name)));
+  control.hidden = !names.length;
 }
 
 function inTrouble({ state, link_up, alerts, ended }) {
