@@ -13,7 +13,7 @@ from tests.lab.broker import free_port
 from tests.lab.watching import logged, pulses, wait_for
 from tests.support import upsy, wait_until
 from upsy_hw.adapters.browser import adapter, link
-from upsy_hw.adapters.interfaces import Page
+from upsy_hw.adapters.browser.interface import Page
 from upsy_hw.hardware.host_clock import host_now_ns
 from upsy_hw.model.channels import Channels
 from upsy_hw.model.events import Fault, Note, Onset, Paid, Pressed

@@ -5,7 +5,7 @@ from contextlib import ExitStack
 
 from msgspec.structs import replace
 
-from upsy_hw.adapters.interfaces import Page
+from upsy_hw.adapters.browser.interface import Page
 from upsy_hw.model.adapter import Adapter, Setup
 from upsy_hw.model.errors import InputError
 

@@ -7,9 +7,9 @@ from typing import assert_never
 
 from aiohttp.web import WebSocketResponse
 
+from upsy_hw.adapters.browser.interface import Page
 from upsy_hw.adapters.browser.link import Arrival, PageLink, Report
 from upsy_hw.adapters.browser.web import wall_of
-from upsy_hw.adapters.interfaces import Page
 from upsy_hw.hardware.host_clock import host_now_ns
 from upsy_hw.model.adapter import STEP_BUDGET_S, Source
 from upsy_hw.model.events import (
