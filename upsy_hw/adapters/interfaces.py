@@ -26,9 +26,12 @@ class Zmq(Direct, frozen=True):
     own_process = True
 
 
-class Emulator(Interface, frozen=True):
+class _ThroughBoard(Interface, frozen=True):
+    serves = tuple(kind for kind in CHANNEL_KINDS if kind != "screens")
     watched = True
 
+
+class Emulator(_ThroughBoard, frozen=True):
     pace: Literal["lockstep", "wall"] = "lockstep"
     pins: str | None = None
     clock_ppm: Annotated[float, Meta(ge=-5000, le=5000)] = 0
@@ -41,9 +44,8 @@ class Emulator(Interface, frozen=True):
         return emulator.connect(setup, self)
 
 
-class Serial(Interface, frozen=True):
+class Serial(_ThroughBoard, frozen=True):
     living = True
-    watched = True
     uses_port = "required"
 
     def connect(self, setup: Setup) -> Adapter:

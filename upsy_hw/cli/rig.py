@@ -130,7 +130,8 @@ def check(name: RigName = None, rig: RigOption = None, as_json: JsonFlag = False
     """Check a rig file and print its wiring."""
     from upsy_hw.config.settings import read_text
     from upsy_hw.hardware.rigfile import DEFAULT_RIG, find_rig, parse_rig
-    from upsy_hw.hardware.wiring import wiring_problems, wiring_table
+    from upsy_hw.hardware.wiring import wiring_table
+    from upsy_hw.hardware.wiring_check import wiring_problems
 
     path = find_rig(name or rig or DEFAULT_RIG)
     parsed = parse_rig(read_text(path), str(path))
@@ -222,7 +223,7 @@ def flush(
     """Fill or rinse a valve's tube, or prime another dispenser."""
     from upsy_hw.adapters.serial.finding import open_port
     from upsy_hw.adapters.serial.workbench import workbench
-    from upsy_hw.hardware.wiring import MAX_VALVE_MS
+    from upsy_hw.hardware.wiring_check import MAX_VALVE_MS
 
     loaded = chosen_rig(name, rig).rig
     pulse_ms = loaded.dispenser.pulse_ms

@@ -28,7 +28,8 @@ def draft_rig(name: str, pattern: RigFile, serial_number: str) -> RigFile:
         document["board"]["serial_number"] = serial_number
         document["board"].pop("id", None)
     # Another valve's volumes would be wrong for this one.
-    document["dispenser"].pop("calibration", None)
+    for dispenser in (document.get("dispenser", {}), *document.get("dispensers", {}).values()):
+        dispenser.pop("calibration", None)
     return _checked(own_folder() / f"{name}.toml", document)
 
 

@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from upsy_hw.config.home import home
 from upsy_hw.config.settings import configure, parse_toml, read_text, refuse_newer
-from upsy_hw.hardware.wiring import wiring_problems
+from upsy_hw.hardware.wiring_check import wiring_problems
 from upsy_hw.model.errors import InputError, unknown
 from upsy_hw.model.rig import Rig
 

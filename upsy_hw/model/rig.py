@@ -10,9 +10,9 @@ import math
 from bisect import bisect_left
 from collections.abc import Sequence
 from itertools import pairwise
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, structs
 
 from upsy_hw.model.stimuli import Surface
 from upsy_hw.model.time import to_ns
@@ -27,6 +27,8 @@ GapMs = Annotated[float, Meta(ge=5, le=30_000)]
 PerMinute = Annotated[int, Meta(ge=1, le=60_000)]
 Pin = str | int
 """As printed on the board: "D7" or 7, and "A0". A 74HC595 chain's outputs are "Q0", "Q1", ..."""
+OnTime = Annotated[float, Meta(ge=0.001, le=1000)]
+"""In seconds, and within half a wrap of a board's clock."""
 Cap = Annotated[float, Meta(ge=1, le=100_000)]
 
 MAX_REWARD = MAX_PENALTY = 10.0
@@ -34,6 +36,8 @@ MAX_PRESSES_PER_S = 15.0
 """Above any subject's steady rate: licking, the fastest, is about 10 a second."""
 MAX_LICKS_PER_S = 30.0
 """A tongue can make contact twice in one lick."""
+PHOTODIODE = "photodiode"
+"""The name of a sensor that watches a screen."""
 
 
 class Part(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -127,7 +131,7 @@ class Output(Pulser, frozen=True, kw_only=True):
     frequency_hz: Annotated[float, Meta(ge=500, le=10_000)] | None = None
     steady: bool = False
     """On throughout a session, as a house light is. A pulse then turns it off."""
-    max_on_s: Annotated[float, Meta(gt=0, le=3600)] = 10
+    max_on_s: OnTime = 10
     """The longest that one of a task's trains may last, gaps included."""
 
     def timing_ns(self, width_ns: int | None, gap_ns: int | None) -> tuple[int, int]:
@@ -139,7 +143,7 @@ class Speaker(Part, frozen=True, kw_only=True):
     """With a pin, the board plays tones on it. Without one, it is a page's or a simulation's."""
 
     pin: Pin | None = None
-    max_on_s: Annotated[float, Meta(gt=0, le=3600)] = 30
+    max_on_s: OnTime = 30
 
 
 class Axis(Part, frozen=True, kw_only=True):
@@ -148,10 +152,17 @@ class Axis(Part, frozen=True, kw_only=True):
     kind: Literal["wheel", "analogue"] = "wheel"
     pins: tuple[Pin, ...] = ()
     unit: str = "deg"
-    per_count: float = 1.0
+    per_count: Annotated[float, Meta(ge=1e-9, le=1e9)] = 1.0
     """How much of the unit one edge of the wheel, or one step of the converter, is."""
+    zero_count: Annotated[int, Meta(ge=0, le=1023)] = 0
+    """What the converter reads where an analogue input's position is 0."""
     sample_hz: Annotated[float, Meta(ge=1, le=1000)] = 100
     """Of the recorded trace."""
+
+    @property
+    def period_ms(self) -> int:
+        """Between two samples, as a board takes them."""
+        return round(1000 / self.sample_hz)
 
 
 class Screen(Part, frozen=True, kw_only=True):
@@ -273,6 +284,15 @@ class Rig(Part, frozen=True, kw_only=True):
     def inputs(self) -> dict[str, Sensor | Button]:
         return {**self.buttons, **self.sensors}
 
+    def subjects_inputs(self) -> list[str]:
+        """All but the sensors that watch the rig itself: drop sensors and the photodiode."""
+        others = {PHOTODIODE, *(part.drop_sensor for part in self.reward_channels().values())}
+        return [*self.buttons, *(name for name in self.sensors if name not in others)]
+
+    @property
+    def board_speaker(self) -> Speaker | None:
+        return self.speaker if self.speaker and self.speaker.pin is not None else None
+
     def reward_channels(self) -> dict[str, Dispenser]:
         """`reward` for the unnamed dispenser, and `reward.NAME` for each named one."""
         named = {f"reward.{name}": dispenser for name, dispenser in self.dispensers.items()}
@@ -284,6 +304,12 @@ class Rig(Part, frozen=True, kw_only=True):
 
     def dispenser_at(self, at: str = "") -> Dispenser:
         return self.dispensers[at] if at else self.dispenser or next(iter(self.dispensers.values()))
+
+    def with_dispenser(self, at: str, dispenser: Dispenser) -> Self:
+        if self.dispenser and not at:
+            return structs.replace(self, dispenser=dispenser)
+        name = at or next(iter(self.dispensers))
+        return structs.replace(self, dispensers=self.dispensers | {name: dispenser})
 
     def pulsers(self) -> dict[str, Pulser]:
         sync = {"sync": self.sync} if self.sync else {}

@@ -12,7 +12,7 @@ from msgspec import Struct
 from upsy_hw.adapters.serial.protocol import ACTIVE_LOW
 from upsy_hw.hardware.rigfile import shipped_folder
 from upsy_hw.hardware.wiring import board_type, pin_name
-from upsy_hw.model.rig import Rig
+from upsy_hw.model.rig import Dispenser, Rig
 
 _PLACES, _NO_PIN, _NAME_BYTES = 8, b"\xff", 24
 _BODY = struct.Struct(f"<4s{_PLACES}sBI{_NAME_BYTES}s")
@@ -40,9 +40,11 @@ class BoxMemory(Struct, frozen=True):
     def of(cls, rig: Rig, board_id: str) -> Self:
         codes = board_type(rig).pins
         pins = tuple(
-            HeldPin(codes[pin_name(part.pin)], part.active_low, part is rig.dispenser)
+            HeldPin(codes[pin_name(part.pin)], part.active_low, isinstance(part, Dispenser))
             for part in rig.pulsers().values()
         )
+        if speaker := rig.board_speaker:
+            pins += (HeldPin(codes[pin_name(speaker.pin)], active_low=False, dispenses=False),)
         name = rig.name.encode()
         return cls(board_id, name[:_NAME_BYTES].decode(errors="ignore"), crc32(name), pins)
 

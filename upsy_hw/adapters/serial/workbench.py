@@ -67,20 +67,20 @@ class Workbench:
 
 @contextmanager
 def workbench(
-    rig: Rig, port: Port, pulse_ms: float | None = None, *, may_pair: bool = False
+    rig: Rig, port: Port, pulse_ms: float | None = None, *, at: str = "", may_pair: bool = False
 ) -> Iterator[Workbench]:
-    """The rig with no reflexes. With `pulse_ms`, its dispenser has that width and no cap.
+    """The rig with no reflexes. With `pulse_ms`, its dispenser `at` has that width and no cap.
 
     With `may_pair`, a blank board learns the rig's wiring: someone named it, and is watching.
     """
     assert rig.board
-    dispenser = rig.dispenser
+    dispenser = rig.dispenser_at(at)
     if pulse_ms is not None:
         most = math.ceil(120_000 / (pulse_ms + dispenser.gap_ms)) + dispenser.max_pulses_per_minute
         dispenser = structs.replace(
             dispenser, pulse_ms=pulse_ms, calibration=None, max_pulses_per_minute=min(most, 60_000)
         )
-    plain = structs.replace(rig, dispenser=dispenser, reflexes=[])
+    plain = structs.replace(rig.with_dispenser(at, dispenser), reflexes=[])
     try:
         with closing(port):
             if may_pair and not rig.board.id and not (visit := Visit(port, rig)).memory:
