@@ -34,11 +34,19 @@ if TYPE_CHECKING:
     from upsy_hw.model.stage import Answer as Answer
     from upsy_hw.model.stage import Cue as Cue
     from upsy_hw.model.stage import Stage as Stage
+    from upsy_hw.model.stimuli import Dots as Dots
     from upsy_hw.model.stimuli import Grating as Grating
+    from upsy_hw.model.stimuli import Image as Image
+    from upsy_hw.model.stimuli import Movie as Movie
     from upsy_hw.model.stimuli import Noise as Noise
+    from upsy_hw.model.stimuli import Shape as Shape
+    from upsy_hw.model.stimuli import Sound as Sound
     from upsy_hw.model.stimuli import Tone as Tone
     from upsy_hw.model.task import TaskClass as TaskClass
+    from upsy_hw.model.traits import EventPlot as EventPlot
+    from upsy_hw.model.traits import Statistic as Statistic
     from upsy_hw.model.traits import Traits as Traits
+    from upsy_hw.stimuli.presentation import Presentation as Presentation
     from upsy_hw.tasks.turns import TurnTaker as TurnTaker
 
 __version__ = "0.1.0"
@@ -53,12 +61,13 @@ _NAMES_BY_MODULE = {
     "model.channels": ("Channels",),
     "model.errors": ("InputError",),
     "model.interface": ("Interface",),
-    "model.procedure": ("Choice", "Plan", "Procedure"),
     "model.needs": ("Needs",),
+    "model.procedure": ("Choice", "Plan", "Procedure"),
     "model.stage": ("Answer", "Cue", "Stage"),
-    "model.stimuli": ("Grating", "Noise", "Tone"),
+    "model.stimuli": ("Dots", "Grating", "Image", "Movie", "Noise", "Shape", "Sound", "Tone"),
     "model.task": ("TaskClass",),
-    "model.traits": ("Traits",),
+    "model.traits": ("EventPlot", "Statistic", "Traits"),
+    "stimuli.presentation": ("Presentation",),
     "tasks.turns": ("TurnTaker",),
 }
 _MODULES = {name: module for module, names in _NAMES_BY_MODULE.items() for name in names}

@@ -90,7 +90,8 @@ def test_a_release_that_came_before_its_wait_is_not_missed():
 def test_a_hold_outlasts_its_item():
     async def play(stage):
         if stage.held:
-            return stage.note(held_s=(await stage.release("middle")).held_s)
+            stage.note(held_s=(await stage.release("middle")).held_s)
+            return
         await stage.show(buttons=("middle",))
         await stage.press("middle")
 
@@ -158,7 +159,8 @@ def test_a_watch_fires_once_if_and_only_if_its_bound_is_reached(by, over_s, boun
     hands.move(Move("x", by, over_s=over_s), now_ns)
     while (due_ns := hands.due_ns(now_ns)) < math.inf:
         assert due_ns >= now_ns
-        moves += [event for event in hands.arrive(now_ns := due_ns) if isinstance(event, Moved)]
+        now_ns = due_ns
+        moves += [event for event in hands.arrive(now_ns) if isinstance(event, Moved)]
     assert len(moves) == (abs(by) >= bound - 1e-9)
     assert all(move.position * by > 0 for move in moves)
 

@@ -19,7 +19,7 @@ INTERFACES = Registry(
         "sim": "upsy_hw.adapters.sim:Sim",
         "emulator": "upsy_hw.adapters.interfaces:Emulator",
         "serial": "upsy_hw.adapters.interfaces:Serial",
-        "browser": "upsy_hw.adapters.interfaces:Page",
+        "browser": "upsy_hw.adapters.browser.interface:Page",
         "remote": "upsy_hw.adapters.interfaces:Remote",
     },
 )

@@ -83,20 +83,31 @@ class EpisodeRunner:
         self._outbox: list[Command] = []
         self._inbox: deque[TaskEvent | Fault] = deque()
         self._recovering = self._in_step = False
+        self._left_ns: int | None = None
+        self._absences_ns = self._rest_end_ns = self._faults = 0
         self._rewards = 0.0
         self._rewarded_ns = self._next_cue = self._item = 0
 
+    @property
+    def is_away(self) -> bool:
+        return self._left_ns is not None
+
+    @property
+    def attended_ns(self) -> int:
+        """The time so far, less the subject's absences."""
+        return (self.now_ns if self._left_ns is None else self._left_ns) - self._absences_ns
+
     def prepare(self, index: int, content: Any, time_limit_ns: int) -> None:
-        """Stay dark until the adapter has loaded what this item needs."""
-        prepares = "prepare" in self._adapter.source.accepts
-        while self._supply and not self._control.ending:
-            if self.faults_in_a_row >= MAX_FAULTS_IN_A_ROW:
-                return
-            faults = self.faults_in_a_row
-            if commands := self._supply.before_item(index, content, time_limit_ns, prepares):
+        """Stay dark until the subject is there, and the adapter has loaded what this item needs."""
+        supply, prepares = self._supply, "prepare" in self._adapter.source.accepts
+        while not self._control.ending and self.faults_in_a_row < MAX_FAULTS_IN_A_ROW:
+            if self.is_away:
+                self._wait_until(self._rest_end_ns)
+            faults = self._faults
+            if supply and (commands := supply.before_item(index, content, time_limit_ns, prepares)):
                 self._outbox += commands
                 self._wait_until(self.now_ns)
-            if faults == self.faults_in_a_row:
+            if faults == self._faults:
                 return
 
     def play(self, index: int, content: Any, time_limit_ns: int) -> ItemEnded:
@@ -120,17 +131,23 @@ class EpisodeRunner:
         return outcome
 
     def rest(self, until_ns: int) -> None:
-        """Go dark until then, and on until the rewards are given and an item can be."""
+        """Go dark until then, and on until the rewards are given and an item can be.
+
+        A subject who is away is not waited for, since there may be no further item.
+        """
         for seat in self._context.seats:
             self._show(Show(self._next_cue, self._item, seat=seat))
-        self._wait_until(until_ns)
+        self._rest_end_ns = until_ns
+        self._wait_until(until_ns, unless_away=True)
 
-    def _wait_until(self, until_ns: int) -> None:
+    def _wait_until(self, until_ns: int, unless_away: bool = False) -> None:
         control, owed = self._control, self._deliveries.owed
         while True:
             caught_up = self._pass_time(self.now_ns if control.ending and not owed else until_ns)
             if control.ending and (control.halted or self._recovering or not owed):
                 self._withdraw_rewards("The session was ended.")
+                break
+            if self._left_ns is not None and unless_away and not owed:
                 break
             if caught_up and self.now_ns >= until_ns:
                 if owed and self.now_ns >= self._rewarded_ns + DELIVERY_LIMIT_NS:
@@ -288,6 +305,9 @@ class EpisodeRunner:
             match event := self._inbox.popleft():
                 case Reached():
                     caught_up, self._recovering = True, False
+                    if self._left_ns is not None:
+                        self._absences_ns += event.time_ns - self._left_ns
+                        self._left_ns = None
                 case Onset():
                     caught_up = False
                     self._control.log(event)
@@ -306,7 +326,11 @@ class EpisodeRunner:
         if fault.fatal:
             raise FaultError(fault.reason)
         self._recovering = True
-        self.faults_in_a_row += 1
+        self._faults += 1
+        if not fault.away:
+            self.faults_in_a_row += 1
+        elif self._left_ns is None:
+            self._left_ns = fault.time_ns
         if self._supply:
             self._outbox = self._supply.forget(self._outbox)
         self._holds = self._holds and Holds()  # A release may be lost with the link.

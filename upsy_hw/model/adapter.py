@@ -9,6 +9,7 @@ from msgspec import Struct
 from upsy_hw.model.agent import Agent
 from upsy_hw.model.channels import Channels
 from upsy_hw.model.events import Cancel, Command, Event, Prepare
+from upsy_hw.model.needs import Needs
 from upsy_hw.model.rig import Rig
 
 STEP_BUDGET_S = 0.2
@@ -50,6 +51,7 @@ class Setup(Struct, frozen=True, kw_only=True):
         seed: For any chance of the adapter's own.
         folder: The session's. It exists from the first step, and its log is whole by `close`.
         port: The board's device or URL, if one was named.
+        needs: The channels that the task uses, where `channels` has all the rig's.
     """
 
     channels: Channels
@@ -58,6 +60,7 @@ class Setup(Struct, frozen=True, kw_only=True):
     seed: int
     folder: Path
     port: str | None = None
+    needs: Needs = Needs()
 
 
 class Adapter(Protocol):

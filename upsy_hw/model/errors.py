@@ -20,6 +20,10 @@ class InputError(UpsyError):
     """Bad input, found before anything was written."""
 
 
+class MisfitError(InputError):
+    """A rig or an interface cannot give a task."""
+
+
 class FaultError(UpsyError):
     """Something broke that a session cannot go on without."""
 

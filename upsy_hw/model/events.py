@@ -210,6 +210,8 @@ class Fault(Message):
     reason: str
     fatal: bool = False
     seat: int = 0
+    away: bool = False
+    """Nothing is broken, but the subject has left. It may be repeated until the subject is back."""
 
 
 class Note(Message):

@@ -29,6 +29,7 @@ class Needs(Struct, frozen=True):
         sounds: Whether the task plays any.
         screens: Touch windows, which show pictures.
         files: Pictures and recordings that it may use. All are checked and loaded at the start.
+        directions: Buttons that stand for a direction. A page gives them the arrow keys.
 
     Example:
         Needs(panels={"middle": (8, 8)}, buttons=("left", "right"))
@@ -47,6 +48,7 @@ class Needs(Struct, frozen=True):
     sounds: bool = False
     screens: tuple[str, ...] = ()
     files: tuple[Picture | Audio, ...] = ()
+    directions: Mapping[str, Literal["left", "right", "up", "down"]] = {}
 
     def __post_init__(self) -> None:
         for field in ("buttons", "sensors", "axes", "dispensers", "outputs", "screens"):

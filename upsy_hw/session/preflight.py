@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from upsy_hw.engine.context import TaskContext
 from upsy_hw.engine.rehearsal import Rehearsal, stimuli_in
-from upsy_hw.model.errors import FaultError, InputError
+from upsy_hw.model.errors import FaultError, InputError, MisfitError
 from upsy_hw.model.stimuli import Audio, Picture
 from upsy_hw.model.task import stream
 from upsy_hw.session.plan import SessionPlan
@@ -23,7 +23,7 @@ def check_stimuli(plan: SessionPlan) -> None:
         rig = seat.rig_file.rig if seat.rig_file else None
         for via in seat.vias:
             if problems := sorted(set(via.interface.misfits(context.needs, rig, sounds))):
-                raise InputError(
+                raise MisfitError(
                     f"--via {via.spec.name} cannot give {context.task.name}: "
                     f"{'; '.join(problems[:5])}."
                 )

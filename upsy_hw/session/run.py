@@ -5,6 +5,8 @@ from contextlib import ExitStack, closing, suppress
 from functools import partial
 from pathlib import Path
 
+from msgspec import structs
+
 from upsy_hw import adapters
 from upsy_hw.adapters.seats import Seats
 from upsy_hw.config.secrets import settings_without_secrets
@@ -75,6 +77,7 @@ def _connect(plan: SessionPlan, stack: ExitStack) -> tuple[list[Adapter], list[I
             seed=plan.context.seed + number,
             folder=plan.folder.absolute(),
             port=seat.port,
+            needs=structs.replace(plan.context.needs, files=()),
         )
         if not all(via.interface.own_process for via in seat.vias):
             stack.enter_context(briefed(seat.agent, seat.channels))

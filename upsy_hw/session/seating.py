@@ -21,7 +21,7 @@ from upsy_hw.lab.subjects.profile import Subject
 from upsy_hw.lab.subjects.usual_box import usual_box
 from upsy_hw.model.agent import Agent
 from upsy_hw.model.channels import Channels
-from upsy_hw.model.errors import InputError
+from upsy_hw.model.errors import InputError, MisfitError
 from upsy_hw.model.record import SubjectInfo
 from upsy_hw.model.task import TaskClass
 from upsy_hw.session.plan import Seat
@@ -142,7 +142,7 @@ def _check_served(task: TaskClass[Any], via: Via) -> None:
         for name in INTERFACES.built_in
         if set(needs.kinds) <= set(INTERFACES.registered(name).serves)
     ]
-    raise InputError(
+    raise MisfitError(
         f"--via {via.spec.name} cannot give {task.name}: it has no "
         f"{' and no '.join(map(needs.describe, unserved))}. Use {' or '.join(serving)}."
     )
@@ -171,7 +171,7 @@ def _check_fit(task: TaskClass[Any], rig: RigFile) -> None:
     fixes = [f"--rig {name}" for name in known_rigs() if _fits(task, name)] or ["a larger rig"]
     if needs.hint:
         fixes.append(needs.hint)
-    raise InputError(
+    raise MisfitError(
         f"The rig {rig.rig.name} cannot give {task.name}: {'; '.join(problems)}. "
         f"Use {' or '.join(fixes)}."
     )

@@ -32,7 +32,7 @@ class Remarks:
             case Note() if entry.topic in _NOTES:
                 text = str(entry.data.get("text", ""))
                 return Remark(to_s(entry.time_ns), _NOTES[entry.topic], text)
-            case Fault():
+            case Fault(away=False):
                 return Remark(to_s(entry.time_ns), "fault", entry.reason)
             case SettingsChanged():
                 text = f"From this item on: {as_pairs(entry.settings)}."

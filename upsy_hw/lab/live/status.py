@@ -137,7 +137,7 @@ class Monitor(Supervisor):
                     amount = reward.amount if entry.fate in ("paid", "unknown") else entry.given
                     self._give(amount * self._dose.size_at(reward.at))
             case Fault():
-                status.link_up, status.faults = False, status.faults + 1
+                status.link_up, status.faults = False, status.faults + (not entry.away)
             case Reached() | ItemStarted():
                 status.link_up = True
             case Note():
