@@ -40,7 +40,9 @@ if TYPE_CHECKING:
     from upsy_hw.model.stimuli import Movie as Movie
     from upsy_hw.model.stimuli import Noise as Noise
     from upsy_hw.model.stimuli import Shape as Shape
+    from upsy_hw.model.stimuli import Shapes as Shapes
     from upsy_hw.model.stimuli import Sound as Sound
+    from upsy_hw.model.stimuli import Surface as Surface
     from upsy_hw.model.stimuli import Tone as Tone
     from upsy_hw.model.task import TaskClass as TaskClass
     from upsy_hw.model.traits import EventPlot as EventPlot
@@ -64,7 +66,18 @@ _NAMES_BY_MODULE = {
     "model.needs": ("Needs",),
     "model.procedure": ("Choice", "Plan", "Procedure"),
     "model.stage": ("Answer", "Cue", "Stage"),
-    "model.stimuli": ("Dots", "Grating", "Image", "Movie", "Noise", "Shape", "Sound", "Tone"),
+    "model.stimuli": (
+        "Dots",
+        "Grating",
+        "Image",
+        "Movie",
+        "Noise",
+        "Shape",
+        "Shapes",
+        "Sound",
+        "Surface",
+        "Tone",
+    ),
     "model.task": ("TaskClass",),
     "model.traits": ("EventPlot", "Statistic", "Traits"),
     "stimuli.presentation": ("Presentation",),

@@ -82,6 +82,8 @@ class RemoteAdapter:
     def _take(self, event: Event) -> None:
         event.time_ns += self._offset_ns
         match event:
+            case Released() if not self._bus.channels.releases:
+                pass  # It is only for the record, and may come late.
             case Onset() | Pressed() | Reached() | Released() | Moved() | Started():
                 if event.time_ns < self._now_ns:
                     raise self._bus.break_off("a stamp earlier than the one before")

@@ -37,7 +37,7 @@ class TaskSide:
         # ZeroMQ's own thread answers these, so a frozen peer is noticed but a slow mind is not.
         self.socket.heartbeat_ivl = 500
         self.socket.heartbeat_timeout = round(SILENCE_LIMIT_S * 1000)
-        self._channels = channels
+        self.channels = channels
         self._on_refusal = on_refusal
         self._peer: bytes | None = None
         self._seq = 0
@@ -55,7 +55,7 @@ class TaskSide:
         if isinstance(hello, str):
             self._refuse(peer, hello)
             return False
-        welcome = messages.Welcome(BUS_VERSION, **msgspec.structs.asdict(self._channels))
+        welcome = messages.Welcome(BUS_VERSION, **msgspec.structs.asdict(self.channels))
         if not self._send(peer, encode(welcome)):
             return False
         self._peer, self._seq = peer, 0
@@ -101,13 +101,13 @@ class TaskSide:
             raise InputError(hello.reason)
         if not isinstance(hello, messages.Hello):
             return "The first message must be a hello."
-        for name, size in self._channels.panels.items():
+        for name, size in self.channels.panels.items():
             if hello.panels is not None and hello.panels.get(name, -1) < size:
                 return f'The task needs a panel "{name}" of {size} lights.'
-        for name in self._channels.buttons:
+        for name in self.channels.buttons:
             if hello.buttons is not None and name not in hello.buttons:
                 return f'The task needs a button "{name}".'
-        if unserved := [kind for kind in self._channels.kinds if kind not in hello.serves]:
+        if unserved := [kind for kind in self.channels.kinds if kind not in hello.serves]:
             return f"The task needs {' and '.join(unserved)}, which the hello's `serves` lacks."
         return hello
 

@@ -4,6 +4,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from upsy_hw.model.needs import Needs
+from upsy_hw.model.stimuli import Surface
 from upsy_hw.model.task import TaskClass
 from upsy_hw.model.time import NS_PER_S
 
@@ -23,7 +24,10 @@ class TaskContext:
         self.buttons = frozenset(self.needs.buttons)
         self.inputs = self.needs.inputs
         self.score_range = task.score_range()
-        self.least_latency_ns = round(task.traits().least_latency_s * self.ns_per_task_s)
+        self.traits = task.traits()
+        self.least_latency_ns = round(self.traits.least_latency_s * self.ns_per_task_s)
+        self.screens: list[Surface] = []
+        """Of the seats, so that a large picture is not reduced below their size."""
         self.memory: dict[str, Any] = {}
         self.first_settings = task.settings()
         self.changed: dict[str, Any] = {}
@@ -38,4 +42,4 @@ class TaskContext:
         """The user's pictures and recordings. A task without stimuli never loads the renderer."""
         from upsy_hw.stimuli.files import FileStore
 
-        return FileStore()
+        return FileStore(max((max(s.width_px, s.height_px) for s in self.screens), default=0))

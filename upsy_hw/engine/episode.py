@@ -142,7 +142,7 @@ class Episode:
         return ItemEnded(
             stage.now_ns,
             self._started.item,
-            status or ("unanswered" if self._action is None else "answered"),
+            status or ("answered" if self._is_answered() else "unanswered"),
             score,
             difficulty,
             parameters,
@@ -158,6 +158,13 @@ class Episode:
             remembers=self._remembers or bool(context.memory),
             changed=context.changed,
         )
+
+    def _is_answered(self) -> bool:
+        """Where the task notes whether the subject responded, holding back is an answer too."""
+        if self._action is not None:
+            return True
+        response = self._context.traits.response
+        return response is not None and self._stage.notes.get(response) is not None
 
     def _pressed(self, press: Pressed) -> list[TaskCommand]:
         if holds := self._stage.holds:

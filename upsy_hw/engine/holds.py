@@ -6,7 +6,9 @@ from upsy_hw.model.events import Pressed, Released
 
 
 class Holds:
-    def __init__(self, presses: Iterable[Pressed] = ()) -> None:
+    def __init__(self, inputs: Collection[str], presses: Iterable[Pressed] = ()) -> None:
+        """Only the task's own `inputs` are followed."""
+        self._inputs = inputs
         self._down = {(press.seat, press.button): press for press in presses}
         self._ended: dict[str, tuple[Released, int]] = {}
 
@@ -15,7 +17,8 @@ class Holds:
         return tuple(self._down.values())
 
     def press(self, press: Pressed) -> None:
-        self._down[press.seat, press.button] = press
+        if press.button in self._inputs:
+            self._down[press.seat, press.button] = press
 
     def release(self, release: Released) -> int | None:
         """How long the hold was. None if its press is unknown, as one from before the session."""

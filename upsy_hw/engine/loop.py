@@ -129,9 +129,10 @@ class Loop:
             )
 
     def _time_limit_ns(self, time_limit_s: float) -> int:
-        """A timed item is shortened to fit the session; any other is left to finish."""
+        """An item that is timed, or has no score, is shortened to fit. Any other may finish."""
         limit_ns = max(round(time_limit_s * self._context.ns_per_task_s), 1)
-        if self._context.task.timed and self._length.duration_ns:
+        is_open_ended = self._context.task.timed or not self._context.traits.has_score
+        if is_open_ended and self._length.duration_ns:
             return min(limit_ns, self._length.duration_ns - self._elapsed_ns)
         return limit_ns
 

@@ -7,12 +7,9 @@ from msgspec import structs
 
 from upsy_hw.config.settings import configure
 from upsy_hw.engine.context import TaskContext
-from upsy_hw.engine.rehearsal import Rehearsal
-from upsy_hw.engine.validation import blaming, validate_task
-from upsy_hw.model.errors import FaultError, InputError, describe
-from upsy_hw.model.task import TaskClass, stream
-
-_REHEARSED_ITEMS = 10
+from upsy_hw.engine.validation import validate_task
+from upsy_hw.model.errors import InputError
+from upsy_hw.model.task import TaskClass
 
 
 def typed_change(task: TaskClass[Any], asked: Mapping[str, Any]) -> dict[str, Any]:
@@ -25,15 +22,13 @@ def checked_change(context: TaskContext, asked: Mapping[str, Any]) -> dict[str, 
     """As `typed_change`, but raises InputError if a running session cannot take them."""
     task = context.task
     changed = structs.replace(task, **(settings := typed_change(task, asked)))
-    trial = validate_task(changed, context.seed, context.time_scale)
+    validate_task(changed, context.seed, context.time_scale)
     before, after = _fixed_parts(task), _fixed_parts(changed)
     if parts := [part for part in before if before[part] != after[part]]:
         raise InputError(
             f"Setting {', '.join(asked)} would change {' and '.join(parts)} of {task.name}, which "
             "a session fixes at its start. Start a new session with --set."
         )
-    trial.memory = context.memory
-    _rehearse(trial)
     return settings
 
 
@@ -43,20 +38,6 @@ def apply_change(context: TaskContext, settings: Mapping[str, Any]) -> None:
         structs.force_setattr(context.task, key, value)
     now = context.task.settings()
     context.changed = {key: now[key] for key in now if now[key] != context.first_settings[key]}
-
-
-def _rehearse(trial: TaskContext) -> None:
-    """A slip must be refused, and not end the session as a fault of the task."""
-    task = trial.task
-    rehearsal = Rehearsal(trial, round(task.default_time_limit_s * trial.ns_per_task_s))
-    with blaming(task):
-        try:
-            for index in range(_REHEARSED_ITEMS):
-                list(rehearsal.play(index, task.sample(stream(trial.seed, "item", index))))
-        except FaultError as fault:
-            raise InputError(
-                f"With that, the task fails: {describe(fault.__cause__ or fault)}"
-            ) from fault
 
 
 def _fixed_parts(task: TaskClass[Any]) -> dict[str, object]:

@@ -76,7 +76,7 @@ class EpisodeRunner:
         self._deliveries = Deliveries(control, "cancel" in adapter.source.accepts)
         self._stimulation = Stimulation(control, gate.rigs)
         self._supply = Supply(context, keep_files) if context.has_stimuli else None
-        self._holds = Holds() if context.needs.releases else None
+        self._holds = Holds(context.inputs) if context.needs.releases else None
         self._rewards_take_time = self._deliveries.can_cancel or adapter.source.clock == "wall"
         # A simulation can run far past a time limit within one step's share of wall time.
         self._paces_limits = bool(control.supervisors) and adapter.source.clock == "simulated"
@@ -192,7 +192,8 @@ class EpisodeRunner:
                 case Onset():
                     pass
                 case Pressed():
-                    self._gate.renew_caps()
+                    if event.button in self._context.inputs:
+                        self._gate.renew_caps()
                     self._follow_holds(event)
                 case Reached():
                     if event.time_ns < deadline_ns:
@@ -333,7 +334,8 @@ class EpisodeRunner:
             self._left_ns = fault.time_ns
         if self._supply:
             self._outbox = self._supply.forget(self._outbox)
-        self._holds = self._holds and Holds()  # A release may be lost with the link.
+        if self._holds:
+            self._holds = Holds(self._context.inputs)  # A release may be lost with the link.
         self._control.log(fault)
         self._cancel(fault.reason)
 

@@ -61,7 +61,7 @@ class EpisodeStage:
         self, context: TaskContext, started: ItemStarted, display: type[SeatDisplay] = SeatDisplay
     ) -> None:
         self.displays = [display() for _ in context.seats]
-        self.holds = Holds(started.held) if context.needs.releases else None
+        self.holds = Holds(context.inputs, started.held) if context.needs.releases else None
         self.commands: list[TaskCommand] = []
         self.notes: dict[str, Any] = {}
         self.start_ns = self.now_ns = started.time_ns

@@ -8,7 +8,6 @@ from msgspec.structs import replace
 from upsy_hw.engine.control import Control
 from upsy_hw.model.events import Command, Note, Play, Pulse, Silence, alert
 from upsy_hw.model.rig import Output, Rig, Speaker
-from upsy_hw.model.stimuli import Noise, Tone
 from upsy_hw.model.time import to_ns
 
 
@@ -33,7 +32,7 @@ class Stimulation:
             sent: Play | Pulse = replace(asked, **cuts)
         else:
             name, limit_s = "speaker", (rig.speaker or Speaker()).max_on_s
-            if not isinstance(asked.sound, Tone | Noise) or asked.sound.duration_s <= limit_s:
+            if asked.sound is None or (asked.sound.duration_s or 0) <= limit_s:
                 return asked
             cuts = {"duration_s": limit_s}
             sent = replace(asked, sound=replace(asked.sound, **cuts))

@@ -58,7 +58,8 @@ def _admit(plan: SessionPlan, number: int, stack: ExitStack) -> Welfare | None:
         return None
     _check_files(subject, must_be_whole=seat.has_real_dispenser and not plan.no_limits)
     dose = _dose(seat.rig_file, subject.limits.unit)
-    welfare = Welfare(subject, stack.enter_context(closing(Ledger(subject, dose))), number)
+    ledger = stack.enter_context(closing(Ledger(subject, dose)))
+    welfare = Welfare(subject, ledger, number, seat.channels.inputs)
     welfare.admit(History(subject), seat.reward_step or LEAST_EXACT_REWARD)
     return welfare
 
@@ -103,4 +104,4 @@ def _watchers(plan: SessionPlan, welfare: Welfare | None, stack: ExitStack) -> l
         name = seat.subject.name if seat.is_named else None
         station = "-".join(filter(None, (rig.name if rig else "upsy", name)))
     monitor = Monitor(station, welfare.ledger.dose if welfare else _dose(rig_file), welfare)
-    return open_watchers(monitor, rig, plan.context, plan.mqtt, stack)
+    return open_watchers(monitor, rig, plan, stack)

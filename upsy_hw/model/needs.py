@@ -30,6 +30,7 @@ class Needs(Struct, frozen=True):
         screens: Touch windows, which show pictures.
         files: Pictures and recordings that it may use. All are checked and loaded at the start.
         directions: Buttons that stand for a direction. A page gives them the arrow keys.
+        cue_lamps: Buttons whose lamps are the stimulus itself. Blind agents do not see them.
 
     Example:
         Needs(panels={"middle": (8, 8)}, buttons=("left", "right"))
@@ -49,6 +50,7 @@ class Needs(Struct, frozen=True):
     screens: tuple[str, ...] = ()
     files: tuple[Picture | Audio, ...] = ()
     directions: Mapping[str, Literal["left", "right", "up", "down"]] = {}
+    cue_lamps: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         for field in ("buttons", "sensors", "axes", "dispensers", "outputs", "screens"):

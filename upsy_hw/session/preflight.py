@@ -1,48 +1,83 @@
-"""A task's pictures and sounds, tried before a subject is brought to them."""
+"""A task rehearsed for its seats, before a subject meets it or a change to its settings."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+from msgspec import structs
 
 from upsy_hw.engine.context import TaskContext
-from upsy_hw.engine.rehearsal import Rehearsal, stimuli_in
-from upsy_hw.model.errors import FaultError, InputError, MisfitError
-from upsy_hw.model.stimuli import Audio, Picture
-from upsy_hw.model.task import stream
+from upsy_hw.engine.rehearsal import Rehearsal
+from upsy_hw.engine.retuning import checked_change
+from upsy_hw.engine.validation import blaming
+from upsy_hw.model.errors import FaultError, InputError, MisfitError, describe
+from upsy_hw.model.events import Play, Show, TaskCommand
+from upsy_hw.model.stimuli import Audio
+from upsy_hw.model.task import TaskClass, stream
 from upsy_hw.session.plan import SessionPlan
 
 MAX_ITEMS = 300
-MAX_S = 3.0
+BEFORE_SESSION_S = 3.0
+IN_SESSION_S = 0.05
+"""A subject is at work meanwhile."""
+_PROBLEMS_SHOWN = 5
 
 
-def check_stimuli(plan: SessionPlan) -> None:
-    """Raises InputError for a file that cannot be used, or what an interface cannot give."""
+def check_plan(plan: SessionPlan) -> None:
+    """Raises InputError for a stimulus that cannot be given. Most sessions get these very items."""
+    context, commands = plan.context, list[TaskCommand]()
+    with blaming(context.task):
+        if context.has_stimuli:
+            for declared in context.needs.files:
+                context.files.describe(declared)
+            try:
+                commands.extend(_rehearse(plan, context.task, BEFORE_SESSION_S))
+            except FaultError as fault:
+                # Any other failure may be the stand-in's doing, so it is left to the session.
+                if isinstance(error := fault.__cause__, InputError):
+                    raise InputError(f"The task {context.task.name}: {error}") from fault
+        _check_commands(plan, commands)
+
+
+def check_change(plan: SessionPlan, asked: Mapping[str, Any]) -> None:
+    """A slip must be refused, and not end the session as a fault."""
+    task = structs.replace(plan.context.task, **checked_change(plan.context, asked))
+    with blaming(task):
+        try:
+            _check_commands(plan, list(_rehearse(plan, task, IN_SESSION_S)))
+        except FaultError as fault:
+            cause = describe(fault.__cause__) if fault.__cause__ else fault
+            raise InputError(f"With that, the task fails: {cause}") from fault
+
+
+def _rehearse(plan: SessionPlan, task: TaskClass[Any], limit_s: float) -> Iterator[TaskCommand]:
+    # With files of its own, so that the record keeps only what the subject may meet.
+    trial = TaskContext(task, plan.context.seed, plan.time_scale)
+    trial.memory = plan.context.memory
+    rehearsal = Rehearsal(trial, round(plan.time_limit_s * trial.ns_per_task_s))
+    give_up_s = time.monotonic() + limit_s
+    for index in range(min(plan.items or MAX_ITEMS, MAX_ITEMS)):
+        yield from rehearsal.play(index, task.sample(stream(trial.seed, "item", index)))
+        if time.monotonic() > give_up_s:
+            return
+
+
+def _check_commands(plan: SessionPlan, commands: Iterable[TaskCommand]) -> None:
     context = plan.context
-    used = set(_stimuli(plan)) if context.has_stimuli else set()
-    sounds = [stimulus for stimulus in used if isinstance(stimulus, Audio)]
+    sounds = {declared for declared in context.needs.files if isinstance(declared, Audio)}
+    for command in commands:
+        if isinstance(command, Play) and command.sound:
+            sounds.add(command.sound)
+        elif isinstance(command, Show) and command.pictures:
+            from upsy_hw.stimuli.render import check
+
+            for name, picture in command.pictures.items():
+                check(picture, plan.seats[command.seat].channels.screens[name])
     for seat in plan.seats:
         rig = seat.rig_file.rig if seat.rig_file else None
         for via in seat.vias:
             if problems := sorted(set(via.interface.misfits(context.needs, rig, sounds))):
                 raise MisfitError(
                     f"--via {via.spec.name} cannot give {context.task.name}: "
-                    f"{'; '.join(problems[:5])}."
+                    f"{'; '.join(problems[:_PROBLEMS_SHOWN])}."
                 )
-
-
-def _stimuli(plan: SessionPlan) -> Iterator[Picture | Audio]:
-    """The declared files, and all that the first items use. Most sessions get those very items."""
-    context = plan.context
-    yield from map(context.files.describe, context.needs.files)
-    # A store of its own, so that the record keeps only what the subject may meet.
-    trial = TaskContext(context.task, context.seed, context.time_scale)
-    rehearsal = Rehearsal(trial, round(plan.time_limit_s * context.ns_per_task_s))
-    give_up_s = time.monotonic() + MAX_S
-    for index in range(min(plan.items or MAX_ITEMS, MAX_ITEMS)):
-        try:
-            item = context.task.sample(stream(context.seed, "item", index))
-            yield from stimuli_in(rehearsal.play(index, item))
-        except FaultError as fault:
-            if isinstance(fault.__cause__, InputError):
-                raise InputError(f"The task {context.task.name}: {fault.__cause__}") from fault
-        if time.monotonic() > give_up_s:
-            return

@@ -30,7 +30,7 @@ from upsy_hw.procedures import make_procedure
 from upsy_hw.records.writer import refuse_existing
 from upsy_hw.session.own_settings import with_own_settings
 from upsy_hw.session.plan import Seat, SessionPlan, new_folder
-from upsy_hw.session.preflight import check_stimuli
+from upsy_hw.session.preflight import check_plan
 from upsy_hw.session.seating import seat_subjects
 from upsy_hw.tasks import load_task
 
@@ -61,6 +61,7 @@ def resolve(
     refuse_existing(folder)
     with blaming(task):
         seats = seat_subjects(options, task, seed, (subject, partner), default_rig)
+    context.screens = [screen for seat in seats for screen in seat.channels.screens.values()]
     if not options.no_limits:
         for seat, flag in zip(seats, ("--subject", "--partner-subject"), strict=False):
             _require_reward_limit(seat, flag)
@@ -94,8 +95,7 @@ def resolve(
         mqtt=options.mqtt,
         no_limits=options.no_limits,
     )
-    with blaming(task):
-        check_stimuli(resolved)
+    check_plan(resolved)
     return resolved
 
 

@@ -6,11 +6,11 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
 
-from upsy_hw.engine.context import TaskContext
-from upsy_hw.engine.retuning import checked_change
 from upsy_hw.model.errors import InputError
 from upsy_hw.model.events import REFUSAL_TOPIC, Note
 from upsy_hw.model.record import OperatorAct
+from upsy_hw.session.plan import SessionPlan
+from upsy_hw.session.preflight import check_change
 
 MAX_COMMAND_BYTES = 16_384
 MAX_DELAY_S = 2.0
@@ -42,8 +42,8 @@ def is_late(asked: float | None) -> bool:
 class CommandCheck:
     """Every command passes one check, whichever way it came. It is never too late to stop."""
 
-    def __init__(self, context: TaskContext) -> None:
-        self._context = context
+    def __init__(self, plan: SessionPlan) -> None:
+        self._plan = plan
         self._rewarded_s = -math.inf
 
     def decide(self, command: OperatorCommand, time_ns: int) -> OperatorAct | Note:
@@ -65,7 +65,7 @@ class CommandCheck:
                 return f"Reward not given: it came within {LEAST_REWARD_GAP_S:g} s of the last."
             case "set":
                 try:
-                    checked_change(self._context, command.settings)
+                    check_change(self._plan, command.settings)
                 except InputError as error:
                     return f"Nothing was changed. {error}"
         return None

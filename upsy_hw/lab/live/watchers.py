@@ -2,7 +2,6 @@
 
 from contextlib import ExitStack, closing
 
-from upsy_hw.engine.context import TaskContext
 from upsy_hw.lab.live.alerts import Alerts
 from upsy_hw.lab.live.commands import CommandCheck
 from upsy_hw.lab.live.feed import Feed
@@ -10,14 +9,15 @@ from upsy_hw.lab.live.status import Monitor
 from upsy_hw.model.errors import needs_extra
 from upsy_hw.model.rig import Rig
 from upsy_hw.model.supervisor import Supervisor
+from upsy_hw.session.plan import SessionPlan
 
 
 def open_watchers(
-    monitor: Monitor, rig: Rig | None, context: TaskContext, mqtt: str | None, stack: ExitStack
+    monitor: Monitor, rig: Rig | None, plan: SessionPlan, stack: ExitStack
 ) -> list[Supervisor]:
-    status, check = monitor.status, CommandCheck(context)
+    status, check = monitor.status, CommandCheck(plan)
     watchers = [Alerts(), monitor, stack.enter_context(closing(Feed(status, rig, check)))]
-    if mqtt:
+    if mqtt := plan.mqtt:
         with needs_extra("lab", "--mqtt"):
             from upsy_hw.lab.live.broker import parse_broker
             from upsy_hw.lab.live.mqtt import Reporter

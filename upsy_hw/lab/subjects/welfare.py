@@ -1,6 +1,6 @@
 """A subject's limits, held through a session."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import assert_never
 
@@ -20,7 +20,11 @@ ROUNDING = 1e-9
 
 
 class Welfare(Supervisor):
-    def __init__(self, subject: Subject, ledger: Ledger, seat: int = 0) -> None:
+    def __init__(
+        self, subject: Subject, ledger: Ledger, seat: int = 0, inputs: Collection[str] = ()
+    ) -> None:
+        """Only a press of one of the `inputs` shows that the subject is still working."""
+        self._inputs = inputs
         self.subject = subject
         self.ledger = ledger
         self._seat = seat
@@ -80,7 +84,9 @@ class Welfare(Supervisor):
                 reward = self._unsettled.pop(entry.id)
                 if entry.seat == self._seat:
                     self._settle(entry, reward)
-            case Pressed(seat=self._seat) | Moved(seat=self._seat):
+            case Pressed(seat=self._seat) if entry.button in self._inputs:
+                self._active_ns = None
+            case Moved(seat=self._seat):
                 self._active_ns = None
             case ItemStarted() | ItemEnded():
                 self._in_item = isinstance(entry, ItemStarted)
