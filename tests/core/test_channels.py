@@ -291,8 +291,9 @@ def test_a_stop_a_pause_and_a_time_limit_end_a_train(acts, time_limit_s):
     assert [type(entry) for entry in record.select(Pulse, Silence)][:2] == [Pulse, Silence]
 
 
-def test_a_train_runs_on_into_the_gap():
-    assert not session(protocol(long_train), "nothing", items=1).select(Silence)
+def test_a_train_runs_on_into_the_gap_but_not_past_the_session():
+    entries = session(protocol(long_train), "nothing").select(Pulse, Silence)
+    assert [type(entry) for entry in entries] == [Pulse, Pulse, Silence]
 
 
 @pytest.mark.parametrize("via", ["direct", "zmq"])

@@ -205,8 +205,8 @@ class Episode:
     def _answer(self, response: Response, name: str, timing: Timing, **details: Any) -> Answer:
         context, onset_ns, time_ns = self._context, timing.onset_ns, response.time_ns
         latency_ns = time_ns - (self._started.time_ns if onset_ns is None else onset_ns)
-        too_soon = False
-        if self._waiting.counts and response.seat == 0:
+        counts, too_soon = self._waiting.counts, False
+        if (name in counts if isinstance(counts, tuple) else counts) and response.seat == 0:
             if self._action is None:
                 self._onset_ns = onset_ns
             self._action = name

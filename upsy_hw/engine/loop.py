@@ -95,7 +95,7 @@ class Loop:
         if not correction:
             self._procedure.observe(outcome)
         if outcome.given:
-            self._correction = _again(choice) if runner.repeats else None
+            self._correction = _again(choice) if runner.repeats and choice.repeatable else None
         self._given += outcome.status != "void"
 
         if runner.faults_in_a_row >= MAX_FAULTS_IN_A_ROW:

@@ -134,7 +134,7 @@ class EpisodeStage:
     def press(
         self,
         *buttons: str,
-        counts: bool = True,
+        counts: bool | tuple[str, ...] = True,
         since: Cue | None = None,
         latency_if_dark: bool = True,
     ) -> Awaitable[Answer]:
@@ -146,7 +146,7 @@ class EpisodeStage:
         self,
         seconds: float,
         *buttons: str,
-        counts: bool = True,
+        counts: bool | tuple[str, ...] = True,
         since: Cue | None = None,
         latency_if_dark: bool = True,
     ) -> Awaitable[Answer | None]:

@@ -16,7 +16,7 @@ class Waiting(Struct):
 
     buttons: tuple[str, ...]
     wake_ns: int | None
-    counts: bool = False
+    counts: bool | tuple[str, ...] = False
     since: Cue | None = None
     latency_if_dark: bool = True
     kind: type[Response] = Pressed

@@ -38,6 +38,7 @@ class Choice(Struct):
         scored: False for an item that no estimate may use, such as a correction trial.
         interface: Which of those offered, from 0.
         chosen: Anything to record of why it was chosen, as plain JSON values.
+        repeatable: False if the task may not have it given again as a correction trial.
     """
 
     content: Any
@@ -46,6 +47,7 @@ class Choice(Struct):
     scored: bool = True
     interface: int = 0
     chosen: dict[str, Any] = {}
+    repeatable: bool = True
 
 
 class Procedure:

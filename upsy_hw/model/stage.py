@@ -153,7 +153,7 @@ class Stage(Protocol):
     def press(
         self,
         *buttons: str,
-        counts: bool = True,
+        counts: bool | tuple[str, ...] = True,
         since: Cue | None = None,
         latency_if_dark: bool = True,
     ) -> Awaitable[Answer]:
@@ -166,7 +166,8 @@ class Stage(Protocol):
 
         Args:
             buttons: Those to wait for. With none, any of the task's.
-            counts: False for a press that only starts or paces an item, and is no answer.
+            counts: False for a press that only starts or paces an item, and is no answer. Or
+                else the names of those that are answers.
             since: Count the latency at this cue's seat from its onset, and take no press before.
             latency_if_dark: False to record no latency for a dark button, as for a false start.
 
@@ -184,7 +185,7 @@ class Stage(Protocol):
         self,
         seconds: float,
         *buttons: str,
-        counts: bool = True,
+        counts: bool | tuple[str, ...] = True,
         since: Cue | None = None,
         latency_if_dark: bool = True,
     ) -> Awaitable[Answer | None]:

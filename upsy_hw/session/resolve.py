@@ -1,6 +1,7 @@
 """From what was asked to what will be done. Bad input is found here, and nothing is written."""
 
 import secrets
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from msgspec import structs
@@ -62,6 +63,9 @@ def resolve(
     with blaming(task):
         seats = seat_subjects(options, task, seed, (subject, partner), default_rig)
     context.screens = [screen for seat in seats for screen in seat.channels.screens.values()]
+    if context.has_stimuli:
+        for leaders in programme.origin.get("yoke", {}).get("sessions", ()):
+            context.files.borrow(Path(leaders))
     if not options.no_limits:
         for seat, flag in zip(seats, ("--subject", "--partner-subject"), strict=False):
             _require_reward_limit(seat, flag)
