@@ -25,6 +25,12 @@ def read_wav(data: bytes) -> tuple[Samples, int]:
         return file.read(dtype="float32", always_2d=True), file.samplerate
 
 
+def duration_s(wav: bytes) -> float:
+    import soundfile
+
+    return float(soundfile.info(BytesIO(wav)).duration)
+
+
 def from_array(array: NDArray[Any]) -> Samples:
     if array.ndim not in (1, 2) or array.shape[1:] not in ((), (1,), (2,)):
         raise ValueError(f"its shape is {array.shape}. Give samples, with two columns for stereo")

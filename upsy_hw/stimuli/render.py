@@ -6,6 +6,7 @@ from typing import assert_never
 
 import numpy as np
 import PIL.Image
+import PIL.ImageDraw
 from numpy.typing import NDArray
 
 from upsy_hw.model.agent import NOTHING
@@ -133,7 +134,8 @@ def _grating(grating: Grating, surface: Surface, frame: int) -> Pixels:
 
 
 def _dots(dots: Dots, surface: Surface, frame: int) -> Pixels:
-    window, side, colour = _window(dots, surface), dot_side_px(dots, surface), rgb(dots.colour)
+    side, colour = dot_side_px(dots, surface), rgb(dots.colour)
+    draw = PIL.ImageDraw.Draw(window := _window(dots, surface))
     for x, y in dot_corners(dots, surface, frame).tolist():
-        window.paste(colour, (x, y, x + side, y + side))
+        draw.rectangle((x, y, x + side - 1, y + side - 1), colour)
     return np.asarray(window)
