@@ -5,10 +5,11 @@ from functools import partial
 from random import Random
 from typing import Annotated, Any
 
-from msgspec import Meta, Struct, structs
+from msgspec import Meta, structs
 
 from upsy_hw.agents.reference import Recipe
-from upsy_hw.model.agent import Agent, Observation, Press
+from upsy_hw.agents.wrapping import Wrapper
+from upsy_hw.model.agent import Action, Agent, Observation
 from upsy_hw.model.errors import InputError
 from upsy_hw.model.task import TaskClass
 from upsy_hw.tasks.turns import Probability
@@ -24,7 +25,7 @@ class Fading(Recipe, frozen=True):
 
 
 class Blurred(Recipe, frozen=True):
-    """The task's ideal agent, seeing each light wrongly with the chance `flips`."""
+    """The task's ideal agent, seeing each light or pixel inverted with the chance `flips`."""
 
     flips: Probability = 0.1
 
@@ -44,31 +45,39 @@ class Limited(Recipe, frozen=True):
         )
 
 
-class Forgetter:
+class Forgetter(Wrapper):
     """To forget is to be replaced by a newborn, so this works with any agent."""
 
     def __init__(self, newborn: Callable[[], Agent], half_life_s: float, random: Random) -> None:
+        super().__init__(newborn())
         self._newborn = newborn
         self._half_life_s = half_life_s
         self._random = random
-        self._agent = newborn()
         self._time_s = 0.0
 
-    def act(self, seen: Observation) -> Press | None:
+    def act(self, seen: Observation) -> Action | None:
         if self._random.random() > 0.5 ** ((seen.time_s - self._time_s) / self._half_life_s):
-            self._agent = self._newborn()
+            self.replace_members(self._newborn())
         self._time_s = seen.time_s
-        return self._agent.act(seen)
+        return self.members[0].act(seen)
 
 
-class Misreader(Struct):
-    agent: Agent
-    flips: float
-    random: Random
+class Misreader(Wrapper):
+    def __init__(self, agent: Agent, flips: float, random: Random) -> None:
+        super().__init__(agent)
+        self._flips = flips
+        self._random = random
 
-    def act(self, seen: Observation) -> Press | None:
+    def act(self, seen: Observation) -> Action | None:
         panels = {
-            name: tuple([light ^ (self.random.random() < self.flips) for light in lights])
+            name: tuple([light ^ (self._random.random() < self._flips) for light in lights])
             for name, lights in seen.panels.items()
         }
-        return self.agent.act(structs.replace(seen, panels=panels))
+        pictures = {name: self._speckled(pixels) for name, pixels in seen.pictures.items()}
+        return self.members[0].act(structs.replace(seen, panels=panels, pictures=pictures))
+
+    def _speckled(self, pixels: Any) -> Any:
+        import numpy as np  # Slow to import, and only pictures need it.
+
+        chance = np.random.default_rng(self._random.getrandbits(64)).random(pixels.shape[:2])
+        return np.where(chance[..., None] < self._flips, 255 - pixels, pixels)

@@ -1,15 +1,18 @@
 """General learners. They are told nothing of the task, and see only frames and rewards."""
 
+from collections import defaultdict
 from collections.abc import Hashable, Mapping
+from math import exp
 from random import Random
 from typing import Annotated, Any
 
 from msgspec import Meta
 
+from upsy_hw.agents.probing import HOLD_S
 from upsy_hw.agents.reference import Recipe
 from upsy_hw.model.agent import Agent, Observation
 from upsy_hw.model.task import TaskClass
-from upsy_hw.tasks.turns import Probability, TurnTaker
+from upsy_hw.tasks.turns import Gambler, Probability, TurnTaker, offered
 
 Values = dict[str, float]
 _FAINTEST_TRACE = 1e-3
@@ -31,7 +34,7 @@ class QLearning(Learning, frozen=True):
     initial: Annotated[float, Meta(ge=-1e6, le=1e6)] = 0.46
 
     def make(self, task: TaskClass[Any], random: Random) -> Agent:
-        return QLearner(self, random)
+        return _holding(QLearner(self, random), task)
 
 
 class Frequency(Learning, frozen=True):
@@ -40,14 +43,14 @@ class Frequency(Learning, frozen=True):
     epsilon: Probability = 0.05
 
     def make(self, task: TaskClass[Any], random: Random) -> Agent:
-        return Tallier(self, random)
+        return _holding(Tallier(self, random), task)
 
 
 class WinStay(Learning, frozen=True):
     """Win-stay lose-shift: repeats a press that was rewarded, and otherwise tries another."""
 
     def make(self, task: TaskClass[Any], random: Random) -> Agent:
-        return Shifter(self, random)
+        return _holding(Shifter(self, random), task)
 
 
 class Rote(Recipe, frozen=True):
@@ -55,7 +58,22 @@ class Rote(Recipe, frozen=True):
 
     def make(self, task: TaskClass[Any], random: Random) -> Agent:
         # A slight hope makes it try each button until one pays.
-        return QLearner(QLearning(self.latency_s, True, alpha=1, gamma=0, initial=0.01), random)
+        return QLearning(self.latency_s, True, alpha=1, gamma=0, initial=0.01).make(task, random)
+
+
+class Softmax(Recipe, frozen=True):
+    """The learner that is fitted to a bandit's choices. It carries its values from item to item."""
+
+    learning_rate: Probability = 0.3
+    inverse_temperature: Annotated[float, Meta(ge=0, le=500)] = 5.0
+
+    def make(self, task: TaskClass[Any], random: Random) -> Agent:
+        return _holding(Valuer(self, random), task)
+
+
+def _holding(learner: TurnTaker, task: TaskClass[Any]) -> Agent:
+    learner.hold_s = HOLD_S if task.needs().releases else None
+    return learner
 
 
 def _best(values: Mapping[str, float], epsilon: float, random: Random) -> str:
@@ -116,9 +134,10 @@ class QLearner(TurnTaker):
                 row[action] += step * weight
 
     def _values(self, seen: Observation) -> Values:
-        state = (seen.lit, *seen.panels.values())
+        pictures = [(name, hash(pixels.tobytes())) for name, pixels in seen.pictures.items()]
+        state = (seen.lit, *seen.panels.values(), *pictures)
         if (values := self._table.get(state)) is None:
-            values = self._table[state] = dict.fromkeys(seen.lit, self._settings.initial)
+            values = self._table[state] = dict.fromkeys(offered(seen), self._settings.initial)
         return values
 
 
@@ -136,7 +155,9 @@ class Tallier(TurnTaker):
             self._paid, self._presses, self._last = {}, {}, None
 
     def choose(self, seen: Observation) -> str:
-        means = {name: self._paid.get(name, 0) / self._presses.get(name, 1) for name in seen.lit}
+        means = {
+            name: self._paid.get(name, 0) / self._presses.get(name, 1) for name in offered(seen)
+        }
         return _best(means, self._settings.epsilon, self._random)
 
     def pressed(self, prompt: Observation, button: str) -> None:
@@ -161,12 +182,30 @@ class Shifter(TurnTaker):
             self._last = None
 
     def choose(self, seen: Observation) -> str:
-        if self._paid > 0 and self._last in seen.lit:
+        buttons = offered(seen)
+        if self._paid > 0 and self._last in buttons:
             return self._last
-        return self._random.choice(sorted(n for n in seen.lit if n != self._last) or seen.lit)
+        return self._random.choice(sorted(n for n in buttons if n != self._last) or buttons)
 
     def pressed(self, prompt: Observation, button: str) -> None:
         self._last, self._paid = button, 0.0
 
     def credit(self, reward: float) -> None:
         self._paid += reward
+
+
+class Valuer(Gambler):
+    """The chosen button's value moves toward 1 after a win, and toward 0 after a loss."""
+
+    def __init__(self, settings: Softmax, random: Random) -> None:
+        super().__init__(settings.latency_s)
+        self._settings = settings
+        self._random = random
+        self._values: Values = defaultdict(lambda: 0.5)
+
+    def learn(self, button: str, won: bool) -> None:
+        self._values[button] += self._settings.learning_rate * (won - self._values[button])
+
+    def pick(self, buttons: list[str]) -> str:
+        weights = [exp(self._settings.inverse_temperature * self._values[b]) for b in buttons]
+        return self._random.choices(buttons, weights)[0]

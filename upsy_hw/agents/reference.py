@@ -1,17 +1,19 @@
 """The agents that fix a scale: one at chance, the task's ideal, and a noisy counter."""
 
 from collections.abc import Callable
+from functools import partial
 from math import hypot
 from random import Random
 from typing import Annotated, Any
 
 from msgspec import Meta, Struct
 
-from upsy_hw.model.agent import Agent, Observation, Press
+from upsy_hw.agents.probing import BlindPresser, Prober, every_action, takes_probing
+from upsy_hw.model.agent import Action, Agent, Observation, Press
 from upsy_hw.model.errors import InputError
-from upsy_hw.model.events import Lights
 from upsy_hw.model.task import TaskClass
 from upsy_hw.tasks.dots import count_dots
+from upsy_hw.tasks.turns import SIDES
 
 
 class Recipe(Struct, frozen=True, forbid_unknown_fields=True):
@@ -24,12 +26,21 @@ class Recipe(Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class Chance(Recipe, frozen=True):
-    """Presses any lit button. In a timed task, where when is the answer, it presses blindly."""
+    """Guesses among what is offered. In a timed task, where when is the answer, it acts blindly."""
 
     def make(self, task: TaskClass[Any], random: Random) -> Agent:
+        needs = task.needs()
         if task.timed:
-            return BlindPresser(task.needs().buttons, self.latency_s, random)
+            return BlindPresser(every_action(needs), self.latency_s, random)
+        if takes_probing(needs):
+            return Prober(needs, partial(_shuffled, random), self.latency_s, random)
         return Guesser(self.latency_s, random)
+
+
+def _shuffled(random: Random, options: list[Action], is_optional: bool) -> list[Action]:
+    if is_optional and random.random() < 1 / (len(options) + 1):
+        return []
+    return random.sample(options, len(options))
 
 
 class Guesser(Struct):
@@ -40,25 +51,14 @@ class Guesser(Struct):
         return Press(self.random.choice(seen.lit), self.latency_s) if seen.lit else None
 
 
-class BlindPresser(Struct):
-    buttons: tuple[str, ...]
-    mean_wait_s: float
-    random: Random
+class Ideal(Struct, frozen=True, forbid_unknown_fields=True):
+    """The task's own best agent. By default it is as quick as an answer may be."""
 
-    def act(self, seen: Observation) -> Press:
-        # The wait is memoryless, so drawing it afresh at each change tells nothing of the change.
-        return Press(
-            self.random.choice(self.buttons), self.random.expovariate(1) * self.mean_wait_s
-        )
-
-
-class Ideal(Recipe, frozen=True):
-    """The task's own best agent."""
-
-    latency_s: Annotated[float, Meta(ge=0, le=1e6)] = 0.0
+    latency_s: Annotated[float, Meta(ge=0, le=1e6)] | None = None
 
     def make(self, task: TaskClass[Any], random: Random) -> Agent:
-        return task.ideal(self.latency_s)
+        quickest_s = task.traits().least_latency_s
+        return task.ideal(quickest_s if self.latency_s is None else self.latency_s)
 
 
 class Weber(Recipe, frozen=True):
@@ -68,16 +68,26 @@ class Weber(Recipe, frozen=True):
     lapse: Annotated[float, Meta(ge=0, le=1)] = 0.0
 
     def make(self, task: TaskClass[Any], random: Random) -> Agent:
-        if not {"left", "right"} <= task.needs().panels.keys():
+        needs, settings = task.needs(), task.settings()
+        seeks_larger = settings.get("rewarded") != "smaller"
+        if {*SIDES} <= {*needs.screens}:
+            from upsy_hw.stimuli.reading import count_blobs  # Only pictures need its imports.
+
+            return Estimator(
+                self,
+                lambda seen, at: count_blobs(seen.pictures[at]) if at in seen.pictures else 0,
+                seeks_larger,
+                random,
+            )
+        if not {*SIDES} <= needs.panels.keys():
             raise InputError(f"The agent weber compares two panels, which {task.name} lacks.")
-        settings = task.settings()
         count = sum if settings.get("control", "none") == "none" else count_dots
-        return Estimator(self, count, settings.get("rewarded") != "smaller", random)
+        return Estimator(self, lambda seen, at: count(seen.panels[at]), seeks_larger, random)
 
 
 class Estimator(Struct):
     weber: Weber
-    count: Callable[[Lights], int]
+    count: Callable[[Observation, str], int]
     seeks_larger: bool
     random: Random
 
@@ -85,7 +95,7 @@ class Estimator(Struct):
         latency_s = self.weber.latency_s
         if "left" not in seen.lit or "right" not in seen.lit:
             return Press(seen.lit[0], latency_s) if seen.lit else None
-        left, right = self.count(seen.panels["left"]), self.count(seen.panels["right"])
+        left, right = self.count(seen, "left"), self.count(seen, "right")
         lead = self.random.gauss(left - right, self.weber.w * hypot(left, right))
         if not lead or self.random.random() < self.weber.lapse:
             return Press(self.random.choice(("left", "right")), latency_s)

@@ -1,21 +1,22 @@
 """A collective that takes a test as one subject."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from random import Random
 from statistics import median
 from typing import Annotated, Any
 
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, structs
 
 from upsy_hw.agents import build_agent
-from upsy_hw.model.agent import Agent, Observation, Press
+from upsy_hw.agents.wrapping import Wrapper
+from upsy_hw.model.agent import Action, Agent, Move, Observation
 from upsy_hw.model.task import TaskClass
 from upsy_hw.tasks.turns import overrule
 
 
 class Vote(Struct, frozen=True, forbid_unknown_fields=True):
-    """Agents that all see the same, and press the button that most of them choose."""
+    """Agents that all see the same, and give the answer that most of them choose."""
 
     of: str
     """Agents joined by `+`, with `;` between the settings of one."""
@@ -31,22 +32,28 @@ class Vote(Struct, frozen=True, forbid_unknown_fields=True):
         return Assembly(members, random)
 
 
-class Assembly:
+class Assembly(Wrapper):
     """Waits while most members do, breaks ties by chance, and takes its winners' median time."""
 
     def __init__(self, members: Sequence[Agent], random: Random) -> None:
-        self._members = members
+        super().__init__(*members)
         self._random = random
 
-    def act(self, seen: Observation) -> Press | None:
-        votes = [vote for member in self._members if (vote := member.act(seen))]
-        if 2 * len(votes) < len(self._members):
+    def act(self, seen: Observation) -> Action | None:
+        votes = [vote for member in self.members if (vote := member.act(seen))]
+        if 2 * len(votes) < len(self.members):
             decision = None
         else:
-            tally = Counter(vote.button for vote in votes)
+            tally = Counter(map(_ballot, votes))
             most = max(tally.values())
-            button = self._random.choice([name for name, count in tally.items() if count == most])
-            decision = Press(button, median(v.after_s for v in votes if v.button == button))
-        for member in self._members:
+            won = self._random.choice([ballot for ballot, count in tally.items() if count == most])
+            winners = [vote for vote in votes if _ballot(vote) == won]
+            decision = structs.replace(winners[0], after_s=median(v.after_s for v in winners))
+        for member in self.members:
             overrule(member, decision, seen.time_s)
         return decision
+
+
+def _ballot(vote: Action) -> Hashable:
+    """Members agree if they do one thing at one input, however far or for however long."""
+    return (vote.axis, vote.by > 0) if isinstance(vote, Move) else (vote.button, type(vote))

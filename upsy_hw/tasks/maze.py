@@ -84,7 +84,11 @@ class Maze(TaskClass[Layout], frozen=True):
         return time_limit_s(300.0, moves, moves * self.pause_s)
 
     def needs(self) -> Needs:
-        return Needs(dict.fromkeys(("left", "middle", "right"), GRID), tuple(MOVES))
+        return Needs(
+            dict.fromkeys(("left", "middle", "right"), GRID),
+            tuple(MOVES),
+            directions={"left": "left", "b3": "up", "b4": "down", "right": "right"},
+        )
 
     def sample(self, random: Random) -> Layout:
         route = random.randint(1, self.longest_route)

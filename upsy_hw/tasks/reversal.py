@@ -18,9 +18,8 @@ from upsy_hw.model.stage import Stage
 from upsy_hw.model.task import TaskClass
 from upsy_hw.model.traits import Traits
 from upsy_hw.tasks.pictures import GRID, nearer_side, tiles, two_patterns
-from upsy_hw.tasks.turns import Seconds, TurnTaker, time_limit_s
+from upsy_hw.tasks.turns import SIDES, Seconds, TurnTaker, time_limit_s
 
-SIDES = ("left", "right")
 SHORTEST_RUN = 4
 
 
