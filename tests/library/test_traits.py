@@ -16,7 +16,7 @@ PACKAGE = ROOT / "upsy_hw"
 NAMES = {*task_classes(), *IMPORTED}
 THEIR_OWN = ("tasks/", "tables/trials.py", "records/migration.py")
 """The classes, what an import makes of a table, and the traits of records that had none."""
-DEFAULTS = ("gym.py", "cli/demo.py", "cli/rig.py", "studies/cohort.py", "testing/adapters.py")
+DEFAULTS = ("gym/", "cli/demo.py", "cli/rig.py", "studies/cohort.py", "testing/adapters.py")
 """These may choose a task to run, but may not ask which one they have."""
 
 
@@ -40,7 +40,7 @@ def test_no_generic_module_names_a_task_class():
         f"{name}:{line}"
         for name, path in files.items()
         if not name.startswith(THEIR_OWN)
-        for line in named_tasks(path, name in DEFAULTS)
+        for line in named_tasks(path, name.startswith(DEFAULTS))
     ]
     assert found == []
     assert list(named_tasks(files["records/migration.py"], may_choose=True))

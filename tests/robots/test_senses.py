@@ -134,6 +134,6 @@ def test_a_button_needs_force_and_travel_and_springs_back(bullet, force_n, close
         if changes and travel_at_closing is None:
             travel_at_closing = chamber.travels()[0]
     first = next(iter(chamber.wall.buttons))
-    assert changes == ([(first, True), (first, False)] if closes else [])
+    assert changes == ([(first, True, None), (first, False, None)] if closes else [])
     assert not closes or travel_at_closing >= 0.0025
     assert chamber.travels()[0] == pytest.approx(0, abs=1e-5)

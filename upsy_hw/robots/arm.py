@@ -3,8 +3,8 @@
 import math
 
 from upsy_hw.robots.body import Body
-from upsy_hw.robots.limbs import Pose, Positions, Skeleton, Speeds, beyond, clamp, wrapped
-from upsy_hw.robots.wall import BUTTON_PROUD_M, Disc, Wall
+from upsy_hw.robots.limbs import Pose, Positions, Skeleton, Speeds, beyond, wrapped
+from upsy_hw.robots.wall import BUTTON_PROUD_M, Disc, Wall, clamp
 
 JOINTS = ("shoulder", "elbow", "wrist")
 SPEED_M_S = 0.45

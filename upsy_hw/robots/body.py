@@ -22,7 +22,11 @@ Side = Annotated[int, Meta(ge=8, le=2048)]
 
 
 class Controller(Protocol):
-    """It may also have `wants_pixels`: while that is false, no new frame is taken."""
+    """It may also have `wants_pixels` and `hear(sounds)`.
+
+    While the first is false, no new frame is taken. The second is called before a `step`, once for
+    each sound that began since the last one, and with no sounds when the speaker fell silent.
+    """
 
     def step(self, pixels: Pixels, joints: NDArray[np.float32], reward: float) -> ArrayLike:
         """From RGB rows and each joint's (position, velocity), each motor's command in [−1, 1]."""
@@ -41,13 +45,18 @@ class Start(_Table, frozen=True, kw_only=True):
     heading_deg: Offset = 0
 
 
-class Lens(_Table, frozen=True, kw_only=True):
-    """A pinhole camera that looks along its link's x axis. `fov_deg` spans the picture's width."""
+class Optics(_Table, frozen=True, kw_only=True):
+    """`fov_deg` spans the picture's width."""
 
-    link: str
     fov_deg: Annotated[float, Meta(ge=1, le=170)] = 90
     width_px: Side = 160
     height_px: Side = 120
+
+
+class Lens(Optics, frozen=True, kw_only=True):
+    """A pinhole camera that looks along its link's x axis."""
+
+    link: str
 
     @property
     def focal_px(self) -> float:
@@ -72,6 +81,8 @@ class Body(_Table, frozen=True, kw_only=True):
     urdf: str
     camera: Lens
     joints: dict[str, Joint]
+    camera_at_screens: Optics | None = None
+    """In place of the camera's own, in a task with pictures."""
     start: Start = Start()
     fixed: bool = False
     control_hz: Annotated[float, Meta(ge=1, le=250)] = 50

@@ -13,11 +13,15 @@ from upsy_hw.robots.body import Body, Pixels
 from upsy_hw.robots.limbs import Pose, Positions, Skeleton, wrapped
 from upsy_hw.robots.locator import Locator, View
 from upsy_hw.robots.reader import Reader, Reading
+from upsy_hw.robots.screens import NO_PICTURES, ScreenReader
 from upsy_hw.robots.wall import Wall
 
 LOST_AFTER_NS = 2 * NS_PER_S
 SCAN_RAD_S = 1.5
 RED = 0
+FINGER_M = 0.004
+"""The limbs stay lower than this above the fingertip's centre, and hide nothing higher."""
+AT_REST_M = 0.005
 
 
 class _Moment(NamedTuple):
@@ -35,9 +39,13 @@ class Eyes:
         self._wall = wall
         self._delay_ns = delay_ns
         self._head_x, _, above_lift = skeleton.origin("pan")
-        self._head_z = skeleton.origin("lift")[2] + above_lift
+        self._finger_z = skeleton.origin("lift")[2]
+        self._head_z = self._finger_z + above_lift
+        self._rest = wall.rest_z - self._finger_z
         self._locator = Locator(wall, body.camera)
         self._reader = Reader(wall, channels, self._locator)
+        self._screens = ScreenReader(wall, channels.screens, self._locator)
+        self._has_screens = bool(channels.screens)
         start = body.start
         self.pose = self._origin = Pose(
             -start.distance_mm / 1000, -start.x_mm / 1000, math.radians(start.heading_deg)
@@ -47,6 +55,9 @@ class Eyes:
         self._missed_since_ns: int | None = -LOST_AFTER_NS
         """Since when no picture has shown the wall. A robot begins lost."""
         self.reading: Reading | None = None
+        self.sight = NO_PICTURES
+        self.is_in_own_way = False
+        """Whether the robot's limbs may hide a part of a picture in the latest `sight`."""
         self.taken_ns = 0
         """When the picture of the latest reading was taken."""
 
@@ -55,19 +66,21 @@ class Eyes:
         since_ns = self._missed_since_ns
         return since_ns is not None and self._history[-1].time_ns - since_ns >= LOST_AFTER_NS
 
-    def sees_all(self, lift: float) -> bool:
+    def sees_all(self) -> bool:
         """Whether the whole wall fits the picture, from where the robot believes it is."""
-        view = self._view(Pose(self.pose.x, self.pose.y, self._aim()), 0, lift)
+        view = self._view(Pose(self.pose.x, self.pose.y, self._aim()), 0, self._rest)
         return self._reader.spots(view) is not None
 
-    def update(self, time_ns: int, pixels: Pixels, joints: Positions, travelled: Pose) -> bool:
+    def update(
+        self, time_ns: int, pixels: Pixels, joints: Positions, travelled: Pose, reaching: bool
+    ) -> bool:
         """Take in one instant's senses, and say whether they gave a new reading."""
         self._history.append(_Moment(time_ns, travelled, joints["pan"], joints["lift"]))
         while len(self._history) > 1 and self._history[1].time_ns <= time_ns - self._delay_ns:
             self._history.popleft()
         fresh = pixels is not self._pixels
         if fresh:
-            self._look(pixels, self._history[0])
+            self._look(pixels, self._history[0], reaching)
         self.pose = self._origin.then(travelled)
         return fresh and self.reading is not None
 
@@ -87,15 +100,26 @@ class Eyes:
         x, y, heading = base.then(Pose(self._head_x, 0, pan))
         return View.level(x, y, self._head_z + lift, heading)
 
-    def _look(self, pixels: Pixels, then: _Moment) -> None:
+    def _look(self, pixels: Pixels, then: _Moment, reaching: bool) -> None:
         before, self._pixels = self._pixels, pixels
         self.taken_ns = then.time_ns
         if before is not None and np.array_equal(before, pixels):
             return
         picture = cv2.extractChannel(pixels, RED)
         guess = self._view(self._origin.then(then.travelled), then.pan, then.lift)
-        view = self._locator.locate(picture, guess)
-        self.reading = view and self._reader.read(picture, view)
+        hidden_z = self._finger_z + then.lift + FINGER_M
+        if abs(then.lift - self._rest) < AT_REST_M or self.reading is None:
+            view = self._locator.locate(picture, guess)
+            self.reading = view and self._reader.read(picture, view)
+        else:
+            # Some markers and lamps may now be out of view, or behind the robot's own limbs.
+            view = self._locator.confirm(picture, guess) or guess
+            presumed = self._reader.under(hidden_z, self.reading) if reaching else None
+            self.reading = self._reader.read(picture, view, whole=False, presumed=presumed)
+        if view and self._has_screens:
+            self.sight = self._screens.read(pixels, view, hidden_z)
+            showing = (self._wall.screens[name] for name in self.sight.pictures)
+            self.is_in_own_way = any(screen.bottom < hidden_z for screen in showing)
         if view:
             base = Pose(*view.on_floor()).then(Pose(self._head_x, 0, then.pan).inverse())
             self._origin = base.then(then.travelled.inverse())

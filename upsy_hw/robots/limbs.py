@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 
 from upsy_hw.model.errors import InputError
 from upsy_hw.robots.body import Body
-from upsy_hw.robots.wall import Disc
+from upsy_hw.robots.wall import Disc, clamp
 
 Positions = Mapping[str, float]
 """Each joint's reading."""
@@ -80,10 +80,6 @@ class Skeleton:
 
 def wrapped(angle: float) -> float:
     return math.remainder(angle, math.tau)
-
-
-def clamp(value: float, limit: float) -> float:
-    return max(-limit, min(limit, value))
 
 
 def beyond(value: float, slack: float) -> float:

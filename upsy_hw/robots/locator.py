@@ -88,17 +88,23 @@ class Locator:
             return blurred
         return near or (guess if self._bears_out(picture, guess) else None)
 
-    def project(self, view: View, points: Floats) -> Floats | None:
-        """Where points fall in the picture, or None unless all of them do."""
-        x, y, depth = self._projection(view) @ np.vstack((points.T, np.ones(len(points))))
+    def confirm(self, picture: MatLike, guess: View) -> View | None:
+        """The view, only if all four markers are plainly near where they are expected."""
+        near, match = self._track(picture, guess, self._cards)
+        return near if match > SURE_MATCH else None
+
+    def project(self, view: View, points: Floats, whole: bool = True) -> Floats | None:
+        """Where points fall in the picture. None if any does not, where the `whole` is wanted."""
+        x, y, depth = self.projection(view) @ np.vstack((points.T, np.ones(len(points))))
         if depth.min() <= 0:
             return None
         x, y = x / depth, y / depth
         width, height = self._size
         inside = min(x.min(), y.min()) >= 0 and x.max() <= width - 1 and y.max() <= height - 1
-        return np.stack((x, y), axis=1) if inside else None
+        return np.stack((x, y), axis=1) if inside or not whole else None
 
-    def _projection(self, view: View) -> Floats:
+    def projection(self, view: View) -> Floats:
+        """The matrix from a place (x, y, z, 1) in the room to a pixel."""
         return np.asarray(self._matrix @ np.column_stack(view))
 
     def _track(
@@ -106,7 +112,7 @@ class Locator:
     ) -> tuple[View | None, float]:
         """The view by the four markers near where they are expected, and the worst match."""
         found, worst = [], 1.0
-        for to_picture, wanted in zip(self._projection(guess) @ self._patches, cards, strict=True):
+        for to_picture, wanted in zip(self.projection(guess) @ self._patches, cards, strict=True):
             matches = self._match(picture, to_picture, wanted)
             _, match, _, (column, row) = cv2.minMaxLoc(matches)
             if match < FAINT_MATCH or not 0 < min(column, row) <= max(column, row) < 2 * SEARCH_PX:
@@ -125,7 +131,7 @@ class Locator:
         return all(
             self._match(picture, to_picture, wanted)[SEARCH_PX, SEARCH_PX] > FAINT_MATCH
             for to_picture, wanted in zip(
-                self._projection(guess) @ self._patches, self._soft_cards, strict=True
+                self.projection(guess) @ self._patches, self._soft_cards, strict=True
             )
         )
 

@@ -48,21 +48,29 @@ class Reader:
         buttons = [wall.buttons[name] for name in channels.buttons]
         lamps = [Disc(y, z + 0.55 * radius, radius / 2) for y, z, radius in buttons]
         cards = [Disc(y, z, CARD_M / 2) for y, z in wall.markers]
-        radius = min(disc.radius for disc in lights or lamps)
+        radius = min((disc.radius for disc in lights or lamps), default=MARKER_M / 8)
         across = np.linspace(wall.right + 1.5 * MARKER_M, wall.left - 1.5 * MARKER_M, BLANKS)
         blanks = [Disc(y, wall.high + MARKER_M / 3, radius) for y in across]
         self._points = np.vstack(
             (_samples(lights), _samples(lamps, BUTTON_PROUD_M), _samples(cards), _samples(blanks))
         )
+        self._heights = np.array([disc.z for disc in lights + lamps])
         self._lights = len(lights)
         self._count = len(lights) + len(lamps)
 
-    def spots(self, view: View) -> Floats | None:
-        """Where to sample the picture, or None unless the whole wall is in view."""
-        return self._locator.project(view, self._points)
+    def spots(self, view: View, whole: bool = True) -> Floats | None:
+        """Where to sample the picture. None if the `whole` wall is wanted, and is not in view."""
+        return self._locator.project(view, self._points, whole)
 
-    def read(self, picture: MatLike, view: View) -> Reading | None:
-        spots = self.spots(view)
+    def under(self, z: float, reading: Reading) -> Floats:
+        """The levels of all that is lower than `z`, and 0 for the rest."""
+        return np.where(self._heights < z, reading.levels, 0.0)
+
+    def read(
+        self, picture: MatLike, view: View, whole: bool = True, presumed: Floats | None = None
+    ) -> Reading | None:
+        """What is out of view or hidden looks dark, so no level is put below the `presumed`."""
+        spots = self.spots(view, whole)
         if spots is None:
             return None
         grid = spots.astype(np.float32).reshape(-1, SAMPLES, 2)
@@ -75,6 +83,8 @@ class Reader:
         full[: self._lights] = means[: self._lights].max(initial=least)
         full[self._lights :] = means[self._lights : self._count].max(initial=least)
         levels = means[: self._count] / full
+        if presumed is not None:
+            levels = np.maximum(levels, presumed)
         on = (levels > ON).astype(int)
         states = iter(on.tolist())
         panels = {

@@ -3,8 +3,8 @@
 import math
 
 from upsy_hw.robots.body import Body
-from upsy_hw.robots.limbs import Pose, Positions, Skeleton, Speeds, clamp
-from upsy_hw.robots.wall import BUTTON_PROUD_M, Disc, Wall
+from upsy_hw.robots.limbs import Pose, Positions, Skeleton, Speeds
+from upsy_hw.robots.wall import BUTTON_PROUD_M, Disc, Wall, clamp
 
 SPEED_M_S, ACCELERATION_M_S2 = 0.3, 2.5
 TURN_RAD_S, TURN_ACCELERATION_RAD_S2 = 3.0, 25.0

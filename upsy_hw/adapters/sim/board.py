@@ -4,13 +4,15 @@ from collections.abc import Collection, Mapping, Sequence
 from contextlib import ExitStack
 
 from upsy_hw.adapters.emulator import connect_subject
+from upsy_hw.adapters.emulator.subject import Subject
 from upsy_hw.adapters.sim.simulation import Simulation
 from upsy_hw.adapters.sim.world import STEP_NS
 from upsy_hw.model.adapter import Setup
 from upsy_hw.model.events import Command, Event, Lights, Show
+from upsy_hw.stimuli.presentation import Heard
 
 
-class _AtThePins:
+class _AtThePins(Subject):
     """The chamber as the emulator's subject. Nothing but the pins reaches it."""
 
     def __init__(self, simulation: Simulation) -> None:
@@ -29,8 +31,11 @@ class _AtThePins:
         if reward:
             self._world.reward(reward)
 
+    def hear(self, sounds: tuple[Heard, ...]) -> None:
+        self._simulation.hear(sounds)
+
     def touch(self, time_ns: int) -> Collection[str]:
-        self._held ^= {button for button, _ in self._simulation.step()}
+        self._held ^= {edge.button for edge in self._simulation.step()}
         return tuple(self._held)
 
 

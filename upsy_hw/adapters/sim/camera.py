@@ -2,16 +2,19 @@
 
 import math
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 import cv2
 import numpy as np
 from numpy.typing import ArrayLike
 
 from upsy_hw.adapters.sim.bullet import Bullet
-from upsy_hw.adapters.sim.conditions import Conditions
+from upsy_hw.adapters.sim.conditions import FRAME_RATE_HZ, Conditions
+from upsy_hw.adapters.sim.screens import Decal, painted
+from upsy_hw.model.agent import NOTHING
 from upsy_hw.model.time import to_ns
-from upsy_hw.robots.body import Lens, Pixels
+from upsy_hw.robots.body import Floats, Lens, Pixels
+from upsy_hw.robots.wall import Window
 
 NEAR_M, FAR_M = 0.01, 10.0
 STILL_PX = 0.06
@@ -24,7 +27,16 @@ Placing = tuple[ArrayLike, ArrayLike, ArrayLike]
 class Renderer:
     """Renders on the processor, so that every machine sees the same, and only after a change."""
 
-    def __init__(self, bullet: Bullet, lens: Lens, placing: Callable[[], Placing]) -> None:
+    def __init__(
+        self,
+        bullet: Bullet,
+        lens: Lens,
+        placing: Callable[[], Placing],
+        screens: Mapping[str, tuple[Window, int]],
+    ) -> None:
+        """Each of the `screens` comes with its body in PyBullet."""
+        self._screens = screens
+        self._decals: dict[str, Decal] = {}
         self._bullet = bullet
         self._lens = lens
         self._placing = placing
@@ -35,29 +47,46 @@ class Renderer:
         )
         self._latest: tuple[Sequence[float], Pixels] | None = None
 
-    def picture(self, state: Sequence[float]) -> Pixels:
+    def picture(self, state: Sequence[float], pictures: Mapping[str, Pixels] = NOTHING) -> Pixels:
+        scene = self._scene(state)
+        return painted(scene, self._decals, pictures) if pictures else scene
+
+    def _scene(self, state: Sequence[float]) -> Pixels:
         if self._latest and math.dist(state, self._latest[0]) < self._still:
             return self._latest[1]
         bullet, lens = self._bullet, self._lens
-        colours = bullet.getCameraImage(
+        view = bullet.computeViewMatrix(*self._placing())
+        _, _, colours, _, bodies = bullet.getCameraImage(
             lens.width_px,
             lens.height_px,
-            bullet.computeViewMatrix(*self._placing()),
+            view,
             self._projection,
             lightDirection=(-2, -0.6, 1.5),
             lightAmbientCoeff=0.62,
             lightDiffuseCoeff=0.45,
             lightSpecularCoeff=0,
             shadow=0,
-            flags=bullet.ER_NO_SEGMENTATION_MASK,
+            flags=0 if self._screens else bullet.ER_NO_SEGMENTATION_MASK,
             renderer=bullet.ER_TINY_RENDERER,
-        )[2]
+        )
         # A PyBullet that was compiled without NumPy gives a flat tuple.
         rgba = np.asarray(colours, np.uint8).reshape(lens.height_px, lens.width_px, 4)
         pixels = np.asarray(cv2.cvtColor(rgba, cv2.COLOR_RGBA2RGB), np.uint8)
         pixels.flags.writeable = False
         self._latest = state, pixels
+        if self._screens:
+            seen, projection = np.reshape(bodies, pixels.shape[:2]), self._to_pixels(view)
+            self._decals = {
+                name: Decal(window, (seen == body).view(np.uint8), projection)
+                for name, (window, body) in self._screens.items()
+            }
         return pixels
+
+    def _to_pixels(self, view: Sequence[float]) -> Floats:
+        """PyBullet samples each pixel at its lower left corner."""
+        x, y = self._lens.width_px / 2, self._lens.height_px / 2
+        viewport = np.array([[x, 0, 0, x], [0, -y, 0, y - 1], [0, 0, 0, 1]])
+        return viewport @ np.reshape(self._projection, (4, 4)).T @ np.reshape(view, (4, 4)).T
 
 
 class Camera:
@@ -69,7 +98,7 @@ class Camera:
         self._take = take
         self._conditions = conditions
         self._random = np.random.default_rng(seed)
-        self._period_ns = to_ns(1 / conditions.frame_rate_hz)
+        self._period_ns = to_ns(1 / (conditions.frame_rate_hz or FRAME_RATE_HZ))
         self._delay_ns = to_ns(conditions.delay_s)
         self._due_ns = 0
         self._on_the_way: deque[tuple[int, Pixels]] = deque()

@@ -1,6 +1,7 @@
-"""The rig's chamber in PyBullet: walls, lights, markers and sprung buttons."""
+"""The rig's chamber in PyBullet: walls, lights, screens, markers and sprung buttons."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from typing import NamedTuple
 
 from upsy_hw.adapters.sim.bullet import Bullet
 from upsy_hw.adapters.sim.shapes import (
@@ -13,9 +14,9 @@ from upsy_hw.adapters.sim.shapes import (
     rectangle,
     strip,
 )
-from upsy_hw.model.events import Lights
+from upsy_hw.model.events import Lights, Place
 from upsy_hw.model.rig import Rig
-from upsy_hw.robots.wall import BUTTON_PROUD_M, CARD_M, Disc, Wall, card
+from upsy_hw.robots.wall import BUTTON_PROUD_M, CARD_M, Disc, Wall, Window, card
 
 BUTTON_FORCE_N = 1.0
 BUTTON_TRAVEL_M = 0.004
@@ -24,6 +25,7 @@ BUTTON_LENGTH_M = 0.02
 THICKNESS_M = 0.03
 LEAST_WIDTH_M = 0.5
 """A chamber made for a mouse is widened, to hold a robot and the markers."""
+FRAME_M = 0.002
 UNDER_X, TOP_X = -0.0002, -0.0004
 
 # Whatever is dark on the front wall has the same little red, the colour that our robots read.
@@ -31,12 +33,22 @@ FRONT, PLATE = (0.13, 0.22, 0.32, 1), (0.13, 0.13, 0.15, 1)
 LIGHT = {0: (0.13, 0.05, 0.05, 1), 1: (1, 0.35, 0.15, 1)}
 LAMP = {0: (0.13, 0.42, 0.48, 1), 1: (1, 0.92, 0.35, 1)}
 SIGNAL = {0: (0.13, 0.16, 0.2, 1), 1: (0.13, 1, 0.4, 1), -1: (1, 0.15, 0.2, 1)}
+SENSOR = (0.13, 0.3, 0.22, 1)
 SIDE, FLOOR = (0.62, 0.72, 0.8, 1), (0.86, 0.85, 0.8, 1)
 WHITE, BLACK = (1, 1, 1, 1), (0, 0, 0, 1)
 
 
+class Edge(NamedTuple):
+    """A contact closed or opened."""
+
+    button: str
+    closed: bool
+    at: Place | None = None
+
+
 class Chamber:
-    def __init__(self, bullet: Bullet, rig: Rig) -> None:
+    def __init__(self, bullet: Bullet, rig: Rig, screens: Collection[str] = ()) -> None:
+        """Of the rig's screens, only these are switched on."""
         self._bullet = bullet
         self.wall = wall = Wall(rig)
         reach = max(wall.left, -wall.right) + CARD_M / 2
@@ -51,12 +63,16 @@ class Chamber:
         self._signal = self._paint(
             [rectangle(TOP_X, 0, self.height - 0.03, 0.05, 0.008)], SIGNAL[0]
         )
-        self._front = self._build_buttons(list(wall.buttons.values()))
+        faces = {name: self._paint_screen(window) for name, window in wall.screens.items()}
+        self.screens = {name: (wall.screens[name], faces[name]) for name in screens}
+        """Each with the body that is its face."""
+        self._inputs: list[tuple[str, Disc | Window]] = [*wall.knobs.items()]
+        self._inputs += [(name, wall.screens[name]) for name in screens]
+        self._front = self._build_front()
         self._walls = [self._front]
         self._build_room()
-        self._names = list(wall.buttons)
-        self._joints = list(range(len(self._names)))
-        self._closed = [False] * len(self._names)
+        self._joints = list(range(len(self._inputs)))
+        self._closed = [False] * len(self._inputs)
         self._colours: dict[tuple[int, int], Colour] = {}
         self.show({}, ())
 
@@ -69,7 +85,7 @@ class Chamber:
 
     def light_lamps(self, lit: Collection[str]) -> None:
         self.lit = lit
-        for joint, name in enumerate(self._names):
+        for joint, name in enumerate(self.wall.buttons):
             self._colour(self._front, joint, LAMP[name in lit])
 
     def signal(self, amount: float) -> None:
@@ -86,8 +102,8 @@ class Chamber:
     def travels(self) -> list[float]:
         return [state[0] for state in self._bullet.getJointStates(self._front, self._joints)]
 
-    def contacts_changed(self) -> Sequence[tuple[str, bool]]:
-        """The buttons whose contacts have closed or opened since the last call."""
+    def contacts_changed(self) -> Sequence[Edge]:
+        """The contacts that have closed or opened since the last call."""
         travels = self.travels()
         if max(travels) < CLOSES_AT_M and True not in self._closed:
             return ()
@@ -96,8 +112,17 @@ class Chamber:
             closed = travel > (OPENS_AT_M if self._closed[joint] else CLOSES_AT_M)
             if closed != self._closed[joint]:
                 self._closed[joint] = closed
-                changed.append((self._names[joint], closed))
+                at = self._place_of_touch(joint) if closed else None
+                changed.append(Edge(self._inputs[joint][0], closed, at))
         return changed
+
+    def _place_of_touch(self, joint: int) -> Place | None:
+        _, part = self._inputs[joint]
+        if not isinstance(part, Window):
+            return None
+        points = self._bullet.getContactPoints(self._front, linkIndexA=joint)
+        _, y, z = min(points, key=lambda point: point[8])[5] if points else (0, part.y, part.z)
+        return part.place(y, z)
 
     def _colour(self, body: int, link: int, colour: Colour) -> None:
         if self._colours.get((body, link)) != colour:
@@ -143,33 +168,45 @@ class Chamber:
         self._paint([rectangle(UNDER_X, y, z, first.y - y + rim, first.z - z + rim)], PLATE)
         return lights
 
-    def _build_buttons(self, discs: list[Disc]) -> int:
-        """The front wall as a solid, with each button sliding in it against a preloaded spring."""
-        bullet, count = self._bullet, len(discs)
+    def _paint_screen(self, window: Window) -> int:
+        """A dark screen has the wall's colour, and only its frame shows."""
+        y, z, half_width, half_height = window
+        face = self._paint([rectangle(TOP_X, *window)], FRONT)
+        self._paint([rectangle(UNDER_X, y, z, half_width + FRAME_M, half_height + FRAME_M)], PLATE)
+        return face
+
+    def _build_input(self, part: Disc | Window) -> tuple[int, int]:
+        """Its solid and its look. A screen feels a touch by a clear pane that stands before it."""
+        bullet, half = self._bullet, BUTTON_LENGTH_M / 2
+        if isinstance(part, Window):
+            extents = (half, part.half_width, part.half_height)
+            pane = bullet.createCollisionShape(bullet.GEOM_BOX, halfExtents=extents)
+            return pane, invisible(bullet)
+        solid = bullet.createCollisionShape(
+            bullet.GEOM_CYLINDER,
+            radius=part.radius,
+            height=BUTTON_LENGTH_M,
+            collisionFrameOrientation=(0, 0.5**0.5, 0, 0.5**0.5),
+        )
+        return solid, mesh(bullet, knob(part.radius, -half, BUTTON_PROUD_M - half), SENSOR)
+
+    def _build_front(self) -> int:
+        """The front wall as a solid, with each input sliding in it against a preloaded spring."""
+        bullet, count, parts = self._bullet, len(self._inputs), [part for _, part in self._inputs]
         wall = bullet.createCollisionShape(
             bullet.GEOM_BOX,
             halfExtents=(THICKNESS_M / 2, self.half_width, self.height),
             collisionFramePosition=(THICKNESS_M / 2, 0, 0),
         )
-        z_to_x, upright, half = (0, 0.5**0.5, 0, 0.5**0.5), (0, 0, 0, 1), BUTTON_LENGTH_M / 2
+        solids, looks = zip(*map(self._build_input, parts), strict=True)
+        upright, half = (0, 0, 0, 1), BUTTON_LENGTH_M / 2
         front: int = bullet.createMultiBody(
             baseCollisionShapeIndex=wall,
             baseVisualShapeIndex=invisible(bullet),
             linkMasses=[0.01] * count,
-            linkCollisionShapeIndices=[
-                bullet.createCollisionShape(
-                    bullet.GEOM_CYLINDER,
-                    radius=disc.radius,
-                    height=BUTTON_LENGTH_M,
-                    collisionFrameOrientation=z_to_x,
-                )
-                for disc in discs
-            ],
-            linkVisualShapeIndices=[
-                mesh(bullet, knob(disc.radius, -half, BUTTON_PROUD_M - half), LAMP[0])
-                for disc in discs
-            ],
-            linkPositions=[(half - BUTTON_PROUD_M, disc.y, disc.z) for disc in discs],
+            linkCollisionShapeIndices=solids,
+            linkVisualShapeIndices=looks,
+            linkPositions=[(half - BUTTON_PROUD_M, part.y, part.z) for part in parts],
             linkOrientations=[upright] * count,
             linkInertialFramePositions=[(0, 0, 0)] * count,
             linkInertialFrameOrientations=[upright] * count,

@@ -7,6 +7,7 @@ from msgspec import Meta, Struct, structs
 from upsy_hw.robots.body import Body, Offset, Positive, Side, Start, load_body
 
 Amount = Annotated[float, Meta(ge=0, le=1000)]
+FRAME_RATE_HZ = 10.0
 
 
 class Conditions(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -17,7 +18,7 @@ class Conditions(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     width_px: Side | None = None
     height_px: Side | None = None
     fov_deg: Annotated[float, Meta(ge=1, le=170)] | None = None
-    frame_rate_hz: Annotated[float, Meta(ge=0.1, le=250)] = 10
+    frame_rate_hz: Annotated[float, Meta(ge=0.1, le=250)] | None = None
     delay_s: Annotated[float, Meta(ge=0, le=10)] = 0
     noise: Amount = 0
     blur_px: Annotated[float, Meta(ge=0, le=100)] = 0
@@ -30,10 +31,11 @@ class Conditions(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     start_jitter_deg: Amount = 0
     window: bool = False
 
-    def body(self) -> Body:
+    def body(self, at_screens: bool = False) -> Body:
         """The robot with its camera as set. It is not told where it has been put."""
         body = load_body(self.robot)
-        lens = _given(width_px=self.width_px, height_px=self.height_px, fov_deg=self.fov_deg)
+        lens = structs.asdict(optics) if (optics := at_screens and body.camera_at_screens) else {}
+        lens |= _given(width_px=self.width_px, height_px=self.height_px, fov_deg=self.fov_deg)
         return structs.replace(body, camera=structs.replace(body.camera, **lens))
 
     def start(self, body: Body) -> Start:

@@ -7,11 +7,13 @@ from typing import Any
 
 import numpy as np
 
+from upsy_hw.adapters.sim.chamber import Edge
 from upsy_hw.adapters.sim.world import World
 from upsy_hw.model.errors import FaultError, UpsyError, describe
 from upsy_hw.model.time import to_s
 from upsy_hw.robots.body import Controller
 from upsy_hw.robots.pilot import Clock
+from upsy_hw.stimuli.presentation import Heard
 
 
 class Driver:
@@ -23,12 +25,13 @@ class Driver:
         self._clock = clock
         self._motors = motors
         self._charge = charge
+        self._sounds: list[tuple[Heard, ...]] = []
         self._next_call_ns = 0
         self._decided: tuple[int, list[float]] | None = None
         """Commands, and when the thinking that made them is over."""
         self._calls = self._total_ns = self._longest_ns = 0
 
-    def step(self) -> Sequence[tuple[str, bool]]:
+    def step(self) -> Sequence[Edge]:
         """One step of the physics, after the controller's turn if that is due."""
         world = self._world
         if self._decided is None and world.time_ns >= self._next_call_ns:
@@ -38,6 +41,11 @@ class Driver:
             world.drive(self._decided[1])
             self._decided = None
         return world.step()
+
+    def hear(self, sounds: tuple[Heard, ...]) -> None:
+        """What is playing from now on. The controller gets each change at its next turn."""
+        if hasattr(self._controller, "hear"):
+            self._sounds.append(sounds)
 
     def computing(self) -> dict[str, Any]:
         return {
@@ -50,13 +58,16 @@ class Driver:
     def _think(self) -> tuple[int, list[float]]:
         now_ns = self._clock.time_ns = self._world.time_ns
         senses = self._world.sense(getattr(self._controller, "wants_pixels", True))
-        began_ns = time.perf_counter_ns()
+        began_ns, method = time.perf_counter_ns(), "hear"
         try:
+            while self._sounds:
+                self._controller.hear(self._sounds.pop(0))  # type: ignore[attr-defined]
+            method = "step"
             answer = self._controller.step(*senses)
         except UpsyError:
             raise
         except (Exception, SystemExit) as error:
-            raise self._blame(f"raised {describe(error)}. Fix its step method.") from error
+            raise self._blame(f"raised {describe(error)}. Fix its {method} method.") from error
         took_ns = time.perf_counter_ns() - began_ns
         self._calls += 1
         self._total_ns += took_ns

@@ -11,6 +11,8 @@ import msgspec
 
 from upsy_hw.adapters.sim import Sim
 from upsy_hw.adapters.sim.bullet import Bullet
+from upsy_hw.adapters.sim.chamber import Edge
+from upsy_hw.adapters.sim.conditions import FRAME_RATE_HZ
 from upsy_hw.adapters.sim.driver import Driver
 from upsy_hw.adapters.sim.video import Film
 from upsy_hw.adapters.sim.world import STEP_NS, World
@@ -18,10 +20,13 @@ from upsy_hw.config.spec import Spec
 from upsy_hw.config.usercode import construct, is_file_spec, load_object
 from upsy_hw.model.adapter import Setup
 from upsy_hw.model.errors import FaultError, InputError
+from upsy_hw.model.events import File, Play, Show, Silence
 from upsy_hw.model.rig import Rig
+from upsy_hw.model.stimuli import FRAME_HZ
 from upsy_hw.model.time import to_ns, to_s
 from upsy_hw.robots.body import Body, Controller
 from upsy_hw.robots.pilot import Clock, Pilot
+from upsy_hw.stimuli.presentation import Presentation
 
 COMPUTE_FILE = "compute.jsonl"
 """Apart from the log, because it is the one thing that a seed does not reproduce."""
@@ -32,27 +37,45 @@ class Simulation:
     def __init__(self, setup: Setup, options: Sim) -> None:
         assert setup.rig is not None
         self._folder = setup.folder
+        screens = setup.channels.screens
+        # The pilot asks for this many frames only while its mind is watching a picture.
+        usual_hz = FRAME_HZ if screens and not options.controller else FRAME_RATE_HZ
+        options = msgspec.structs.replace(options, frame_rate_hz=options.frame_rate_hz or usual_hz)
         self._options = options
-        self._body = body = options.body()
+        self._body = body = options.body(at_screens=bool(screens))
+        self._presentation = Presentation(setup.channels)
+        self._is_sounding = False
         self._item: int | None = None
         clock = Clock()
         bullet = Bullet(options.window)
         try:
-            self.world = World(bullet, setup.rig, body, options, setup.seed)
+            self.world = World(
+                bullet, setup.rig, body, options, setup.seed, screens, self._presentation.pictures
+            )
             controller = _controller(setup, setup.rig, options, body, clock)
             self._film = Film(options.video_path, self.world) if options.video_path else None
         except BaseException:
             bullet.close()
             raise
         self._driver = Driver(self.world, controller, clock, body.motors, options.charge)
+        self.hear = self._driver.hear
 
     def note_item(self, item: int) -> None:
         if self._options.put_back and self._item not in (None, item):
             self.world.put_back()
         self._item = item
 
-    def step(self) -> Sequence[tuple[str, bool]]:
+    def present(self, command: Show | Play | Silence | File) -> None:
+        self._presentation.take(command, self.world.time_ns)
+        if isinstance(command, Play) and (sounds := self._presentation.sounds(self.world.time_ns)):
+            self._is_sounding = True
+            self.hear(sounds)
+
+    def step(self) -> Sequence[Edge]:
         """Move on by one step, and give the contacts that closed or opened in it."""
+        if self._is_sounding and not self._presentation.sounds(self.world.time_ns):
+            self._is_sounding = False
+            self.hear(())
         try:
             if self._film:
                 self._film.shoot_if_due()

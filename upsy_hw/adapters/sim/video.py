@@ -49,7 +49,8 @@ class Film:
         self._frames += 1
         seen = self._world.camera.frame
         scale = min(INSET[0] / seen.shape[1], INSET[1] / seen.shape[0])
-        inset = cv2.resize(seen, None, fx=scale, fy=scale, interpolation=cv2.INTER_NEAREST)
+        how = cv2.INTER_AREA if scale < 1 else cv2.INTER_NEAREST
+        inset = cv2.resize(seen, None, fx=scale, fy=scale, interpolation=how)
         frame = np.full((HEIGHT, WIDTH, 3), PAPER[::-1], np.uint8)
         frame[: OUTSIDE.height_px] = self._world.outside_view()
         top = OUTSIDE.height_px + HEADING

@@ -1,7 +1,7 @@
 """A robot in its chamber, moved on in fixed steps of time. Sessions and `Robot-v0` both run it."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 
 import numpy as np
 from msgspec import structs
@@ -9,9 +9,10 @@ from numpy.typing import NDArray
 
 from upsy_hw.adapters.sim.bullet import Bullet
 from upsy_hw.adapters.sim.camera import Camera, Placing, Renderer
-from upsy_hw.adapters.sim.chamber import Chamber
+from upsy_hw.adapters.sim.chamber import Chamber, Edge
 from upsy_hw.adapters.sim.conditions import Conditions
 from upsy_hw.adapters.sim.robot import Robot
+from upsy_hw.model.agent import NOTHING
 from upsy_hw.model.errors import InputError
 from upsy_hw.model.rig import Rig
 from upsy_hw.model.task import stream
@@ -26,8 +27,17 @@ OUTSIDE = Lens(link="", fov_deg=52, width_px=640, height_px=432)
 
 class World:
     def __init__(
-        self, bullet: Bullet, rig: Rig, body: Body, conditions: Conditions, seed: int
+        self,
+        bullet: Bullet,
+        rig: Rig,
+        body: Body,
+        conditions: Conditions,
+        seed: int,
+        screens: Collection[str] = (),
+        pictures: Callable[[int], Mapping[str, Pixels]] = lambda time_ns: NOTHING,
     ) -> None:
+        """`screens` are those that the task uses, and `pictures` what they show at a time."""
+        self._pictures_at = pictures
         self.bullet = bullet
         self._body = body
         self._conditions = conditions
@@ -38,17 +48,17 @@ class World:
         bullet.setPhysicsEngineParameter(
             fixedTimeStep=to_s(STEP_NS), deterministicOverlappingPairs=1, enableFileCaching=0
         )
-        self.chamber = Chamber(bullet, rig)
+        self.chamber = Chamber(bullet, rig, screens)
         self.robot = Robot(bullet, body)
         bullet.configureDebugVisualizer(bullet.COV_ENABLE_GUI, 0)
         bullet.configureDebugVisualizer(bullet.COV_ENABLE_SHADOWS, 0)
         bullet.resetDebugVisualizerCamera(0.5, -70, -25, (-0.1, 0, 0.1))
         bullet.configureDebugVisualizer(bullet.COV_ENABLE_RENDERING, 1)
         self.control_ns = round(NS_PER_S / body.control_hz / STEP_NS) * STEP_NS
-        self._from_robot = Renderer(bullet, body.camera, self._robot_placing)
-        self._from_outside = Renderer(bullet, OUTSIDE, self._outside_placing)
+        self._from_robot = Renderer(bullet, body.camera, self._robot_placing, self.chamber.screens)
+        self._from_outside = Renderer(bullet, OUTSIDE, self._outside_placing, self.chamber.screens)
         self.camera = Camera(
-            lambda: self._from_robot.picture(self._state()),
+            lambda: self._from_robot.picture(self._state(), self._pictures()),
             body.camera,
             conditions,
             stream(seed, "camera").getrandbits(64),
@@ -103,14 +113,17 @@ class World:
         errors = [self._motor_chance.gauss(0, noise) for _ in commands] if noise else None
         self.robot.drive(commands, errors)
 
-    def step(self) -> Sequence[tuple[str, bool]]:
+    def step(self) -> Sequence[Edge]:
         """Move on by one step, and give the contacts that closed or opened in it."""
         self.bullet.stepSimulation()
         self.time_ns += STEP_NS
         return self.chamber.contacts_changed()
 
     def outside_view(self) -> Pixels:
-        return self._from_outside.picture(self._state())
+        return self._from_outside.picture(self._state(), self._pictures())
+
+    def _pictures(self) -> Mapping[str, Pixels]:
+        return self._pictures_at(self.time_ns)
 
     def _state(self) -> list[float]:
         return [self.chamber.changes, *self.chamber.travels(), *self.robot.posture()]

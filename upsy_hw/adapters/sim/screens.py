@@ -1,0 +1,65 @@
+"""Pictures on the chamber's screens.
+
+PyBullet's own textures will not do: its renderer on the processor ignores a change of one, never
+frees one, and takes a single texel for each pixel, so that fine stripes would alias. PyBullet says
+which pixels show a screen, and the picture is mapped onto those here.
+"""
+
+from collections.abc import Mapping
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from upsy_hw.robots.body import Floats, Pixels
+from upsy_hw.robots.wall import Window
+
+SAMPLES = 2
+"""Along each side of a camera's pixel."""
+
+
+class Decal:
+    """Where one screen is in one view of the scene."""
+
+    def __init__(self, window: Window, covers: NDArray[np.uint8], projection: Floats) -> None:
+        """`covers` is 1 at its pixels, and `projection` takes a place in the room to a pixel."""
+        left, top, width, height = cv2.boundingRect(covers)
+        self._region = np.s_[top : top + height, left : left + width]
+        self._covers = covers[self._region][..., None].astype(bool)
+        self._size = width, height
+        self._window = window
+        shift = (SAMPLES - 1) / 2
+        self._projection = projection.copy()
+        self._projection[:2] *= SAMPLES
+        self._projection[:2] += np.outer(
+            (shift - SAMPLES * left, shift - SAMPLES * top), projection[2]
+        )
+
+    def paint(self, picture: Pixels, onto: Pixels) -> None:
+        width, height = self._size
+        if not width:
+            return
+        fine = SAMPLES * width, SAMPLES * height
+        scale = max(fine[0] / picture.shape[1], fine[1] / picture.shape[0])
+        texture = picture if scale >= 1 else _reduced(picture, scale)
+        mapped = cv2.warpPerspective(
+            texture,
+            self._projection @ self._window.from_pixels(texture.shape[1], texture.shape[0]),
+            fine,
+            borderMode=cv2.BORDER_REPLICATE,
+        )
+        pixels = cv2.resize(mapped, self._size, interpolation=cv2.INTER_AREA)
+        np.copyto(onto[self._region], pixels, where=self._covers)
+
+
+def painted(scene: Pixels, decals: Mapping[str, Decal], pictures: Mapping[str, Pixels]) -> Pixels:
+    pixels = scene.copy()
+    for name, picture in pictures.items():
+        decals[name].paint(picture, pixels)
+    pixels.flags.writeable = False
+    return pixels
+
+
+def _reduced(picture: Pixels, scale: float) -> Pixels:
+    size = [max(round(side * scale), 1) for side in picture.shape[1::-1]]
+    return np.asarray(cv2.resize(picture, size, interpolation=cv2.INTER_AREA), np.uint8)

@@ -1,0 +1,98 @@
+"""Cutting each screen out of a camera's picture, and making it square again."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from upsy_hw.model.stimuli import Surface
+from upsy_hw.robots.body import Floats, Pixels
+from upsy_hw.robots.locator import Locator, View
+from upsy_hw.robots.wall import MARKER_M, Wall, Window
+
+BLOCKS, BLOCK_PX = 24, 4
+"""A screen is judged by the mean colours of so many blocks a side, which evens out noise."""
+DISTINCT = 0.15
+"""The least difference of colour that counts, as a share of the bare wall's brightness."""
+SHOWING = 0.4
+"""The share of blocks that must differ from the wall. A finger or a frame covers fewer."""
+RIM_PX = 1.5
+"""Of the camera. So near its edge, a picture is mixed with what is around it."""
+_BACKWARDS = cv2.WARP_INVERSE_MAP
+
+
+class Sight(NamedTuple):
+    """Of the screens that show a picture."""
+
+    pictures: dict[str, Pixels]
+    blocks: dict[str, NDArray[np.float32]]
+    doubt: float
+    """How far a block's colour may be off."""
+
+    def equals(self, other: "Sight") -> bool:
+        return self.pictures.keys() == other.pictures.keys() and all(
+            np.array_equal(pixels, other.pictures[name]) for name, pixels in self.pictures.items()
+        )
+
+    def differs(self, other: "Sight") -> bool:
+        """Whether a screen changed by more than noise would explain."""
+        return self.blocks.keys() != other.blocks.keys() or any(
+            abs(blocks - other.blocks[name]).max() > self.doubt + other.doubt
+            for name, blocks in self.blocks.items()
+        )
+
+
+NO_PICTURES = Sight({}, {}, 0.0)
+
+
+class ScreenReader:
+    def __init__(self, wall: Wall, surfaces: Mapping[str, Surface], locator: Locator) -> None:
+        self._screens = {name: (wall.screens[name], size) for name, size in surfaces.items()}
+        self._locator = locator
+        self._blank = Window(wall.middle, wall.high + MARKER_M / 2, MARKER_M, MARKER_M / 8)
+
+    def read(self, pixels: Pixels, view: View, hidden_z: float) -> Sight:
+        """What is lower than `hidden_z` may be behind the robot's own limbs."""
+        projection = self._locator.projection(view)
+        blank = _blocks(pixels, projection, self._blank, rows=BLOCKS // 8).reshape(-1, 3)
+        bare = blank.mean(axis=0)
+        doubt = float(max(DISTINCT * bare.max(), 4 * blank.std(axis=0).max(), 1))
+        sight = Sight({}, {}, doubt)
+        for name, (window, surface) in self._screens.items():
+            blocks = _blocks(pixels, projection, window)
+            clear_share = (window.top - hidden_z) / (2 * window.half_height)
+            clear = blocks[: int(BLOCKS * max(clear_share, 0.25))]
+            if (abs(clear - bare).max(axis=2) > doubt).mean() > SHOWING:
+                sight.blocks[name] = blocks
+                sight.pictures[name] = _rectified(pixels, projection, window, surface)
+        return sight
+
+
+def _blocks(
+    pixels: Pixels, projection: Floats, window: Window, rows: int = BLOCKS
+) -> NDArray[np.float32]:
+    size = (BLOCKS * BLOCK_PX, rows * BLOCK_PX)
+    patch = cv2.warpPerspective(
+        pixels,
+        projection @ window.from_pixels(*size),
+        size,
+        flags=cv2.INTER_LINEAR | _BACKWARDS,
+        borderMode=cv2.BORDER_REPLICATE,
+    )
+    return np.asarray(cv2.resize(patch, (BLOCKS, rows), interpolation=cv2.INTER_AREA), np.float32)
+
+
+def _rectified(pixels: Pixels, projection: Floats, window: Window, surface: Surface) -> Pixels:
+    width, height = surface.width_px, surface.height_px
+    to_camera = projection @ window.from_pixels(width, height)
+    whole = cv2.warpPerspective(
+        pixels, to_camera, (width, height), flags=cv2.INTER_CUBIC | _BACKWARDS
+    )
+    x, _, depth = to_camera @ ((0, width), (0, 0), (1, 1))
+    rim = min(round(RIM_PX * width / abs(np.diff(x / depth)[0])), min(width, height) // 8)
+    inside = whole[rim : height - rim, rim : width - rim]
+    picture = np.asarray(cv2.copyMakeBorder(inside, *[rim] * 4, cv2.BORDER_REPLICATE), np.uint8)
+    picture.flags.writeable = False
+    return picture
