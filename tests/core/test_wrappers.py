@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 import upsy_hw
-from upsy_hw.adapters.browser.dispensing import Dispensing
+from upsy_hw.adapters.browser.box import ScreenAndBoard
 from upsy_hw.adapters.seats import Seats
 from upsy_hw.agents.advised import Advised
 from upsy_hw.model.adapter import Source
@@ -16,7 +16,7 @@ from upsy_hw.testing.probes import Idler
 WRAPPERS = {
     "adviser": lambda inner, other: Advised(inner, Idler(), Channels({}, ("left",))),
     "seats": lambda inner, other: Seats([inner, other]),
-    "screen with a board": lambda inner, other: Dispensing(other, inner),
+    "screen with a board": lambda inner, other: ScreenAndBoard(other, inner),
 }
 
 

@@ -12,7 +12,7 @@ import upsy_hw
 from tests.lab.broker import free_port
 from tests.lab.watching import logged, pulses, wait_for
 from tests.support import upsy, wait_until
-from upsy_hw.adapters.browser import adapter, link
+from upsy_hw.adapters.browser import link, presence
 from upsy_hw.adapters.browser.interface import Page
 from upsy_hw.hardware.host_clock import host_now_ns
 from upsy_hw.model.channels import Channels
@@ -71,7 +71,8 @@ class TestConformance(AdapterConformance):
             address = wait_until(lambda: re.search(r"http://\S+", self.capfd.readouterr().err))
             self.page.goto(address[0])
             take_test(self.page, agent, session.done)
-        expect(self.page.get_by_label("Finished")).to_be_visible()
+        sign = "Broken off" if session.result().end.ended == "fault" else "Finished"
+        expect(self.page.get_by_label(sign)).to_be_visible()
         return session.result()
 
 
@@ -175,7 +176,7 @@ def test_a_page_that_falls_silent_voids_the_item(start, page):
 
 def test_a_sleep_that_stops_the_pages_clock_too_voids_the_item(page, capfd, monkeypatch):
     slept_s = []
-    for module in (adapter, link):
+    for module in (presence, link):
         monkeypatch.setattr(module, "host_now_ns", lambda: host_now_ns() + to_ns(sum(slept_s)))
     monkeypatch.setattr(Page, "own_process", False)
     with ThreadPoolExecutor(1) as pool:

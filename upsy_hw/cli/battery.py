@@ -11,7 +11,7 @@ from upsy_hw.cli.run import NoLimitsFlag
 
 def battery(
     tasks: Annotated[
-        list[str] | None, typer.Argument(help="Task classes, in order. Default: all of them.")
+        list[str] | None, typer.Argument(help="Task classes, in order. Default: all that fit.")
     ] = None,
     settings: Annotated[
         list[str] | None, option("--set", "TASK.KEY=VALUE", "A setting of one task. Repeatable.")
@@ -44,7 +44,7 @@ def battery(
     from upsy_hw.records.folder import Record
     from upsy_hw.reports.page import write_report
     from upsy_hw.reports.summary import summarise
-    from upsy_hw.session.battery import plan_battery
+    from upsy_hw.session.battery import at_one_page, plan_battery
     from upsy_hw.session.plan import new_folder
     from upsy_hw.session.run import Interrupted
 
@@ -56,13 +56,14 @@ def battery(
     with output_to_stderr():
         plans = plan_battery(tasks or (), split_pairs(settings or ()), out, **shared)
         try:
-            for number, plan in enumerate(plans, 1):
-                tell(f"{number} of {len(plans)}: {plan.asked.task}")
-                records.append(record := run_plan(plan))
-                if record.end and record.end.ended not in ("items", "minutes"):
-                    tell(f"The battery ends here, as {record.end.ended}. {record.end.reason}")
-                    status = int(record.end.ended == "fault")
-                    break
+            with at_one_page(plans, records) as plans:
+                for number, plan in enumerate(plans, 1):
+                    tell(f"{number} of {len(plans)}: {plan.asked.task}")
+                    records.append(record := run_plan(plan))
+                    if record.end and record.end.ended in ("stopped", "welfare", "fault"):
+                        tell(f"The battery ends here, as {record.end.ended}. {record.end.reason}")
+                        status = int(record.end.ended == "fault")
+                        break
         except Interrupted as interrupt:
             records.append(Record(interrupt.folder))
             status = 130

@@ -1,164 +1,241 @@
 """The page is the source: it stamps onsets and presses, and says how far its clock has got."""
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
 from queue import Empty
-from typing import assert_never
+from typing import TYPE_CHECKING, assert_never
 
-from aiohttp.web import WebSocketResponse
+import msgspec
 
+from upsy_hw.adapters.browser.address import post_address, withdraw_address
+from upsy_hw.adapters.browser.clock import NS_PER_MS, PageClock
 from upsy_hw.adapters.browser.interface import Page
-from upsy_hw.adapters.browser.link import Arrival, PageLink, Report
-from upsy_hw.adapters.browser.web import wall_of
-from upsy_hw.hardware.host_clock import host_now_ns
-from upsy_hw.model.adapter import STEP_BUDGET_S, Source
+from upsy_hw.adapters.browser.layout import lay_out
+from upsy_hw.adapters.browser.link import Arrival, PageLink, Report, Size, sign_for
+from upsy_hw.adapters.browser.presence import Presence
+from upsy_hw.adapters.browser.wheel import TURN, Wheel
+from upsy_hw.model.adapter import STEP_BUDGET_S, Setup, Source
+from upsy_hw.model.errors import InputError
 from upsy_hw.model.events import (
     Cancel,
     Command,
     Event,
     Fault,
+    File,
     Note,
     Onset,
     Paid,
+    Play,
+    Prepare,
     Pressed,
+    Pulse,
     Reached,
+    Released,
+    Response,
     Reward,
     Show,
+    Silence,
+    Started,
+    Watch,
+    alert,
 )
-from upsy_hw.model.rig import Rig
-from upsy_hw.model.time import to_ns
+from upsy_hw.model.rig import Speaker
+from upsy_hw.records.folder import Record
 
-NS_PER_MS = 1_000_000
-SILENCE_NS = to_ns(5)
-"""A page reports ten times a second. After this long without a word it counts as lost."""
+if TYPE_CHECKING:
+    from upsy_hw.adapters.browser.stock import Stock
+
+NO_WAIT = -1
+"""As a step's `until_ns`, it asks only for what has come already."""
+_LEAST_TRUE_SCALE = 0.99
 
 
 class Browser:
-    """The session's clock starts when the subject does, and runs on across reloads."""
+    source = Source("wall", "senses", accepts=("prepare",))
 
-    source = Source("wall", "senses")
-
-    def __init__(self, link: PageLink, rig: Rig, settings: Page) -> None:
-        self._link = link
-        self._rig = rig
-        self._settings = settings
-        self._page: WebSocketResponse | None = None
-        self._present = False
-        self._zero_ns: int | None = None
-        """The host's clock when the session's was 0."""
-        self._offset_ns = 0
-        """From the present page's clock to the session's."""
-        self._now_ns = self._heard_ns = 0
+    def __init__(
+        self, link: PageLink, setup: Setup, settings: Page, part: tuple[int, int] | None = None
+    ) -> None:
+        """`part` is the session's number in a battery and their count. They share the link."""
+        assert setup.rig is not None
+        self._link, self._setup, self._rig = link, setup, setup.rig
+        self._owns_link = part is None
+        self._layout = layout = lay_out(setup, settings.display_mm)
+        self._clock = PageClock()
+        self._wheel = Wheel(layout.wheel, self._rig.axes[layout.wheel]) if layout.wheel else None
         self._frame = Show(frame=-1, item=0)
-        self._unseen: set[int] = set()
+        self._seen_frame = -1
+        self._preparing: Prepare | None = None
+        self._preparations = 0
         self._unpaid: set[int] = set()
+        self._unstarted: set[int] = set()
+        self._size: Size | None = None
+        if layout.windows or layout.sounds:
+            link.chunks = self._stock.chunk
+        number, count = part or (1, 1)
+        welcome = {"layout": layout, "beeps": settings.sound, "part": number, "parts": count}
+        self._page = Presence(link, self._clock, welcome, settings.autostart)
+        post_address(setup.folder, link.address)
 
     def step(self, commands: Sequence[Command], until_ns: int) -> Sequence[Event]:
         events = [event for command in commands for event in self._carry_out(command)]
         give_up = time.monotonic() + STEP_BUDGET_S
-        if self._present:
-            self._send("until", ms=(until_ns - self._offset_ns) / NS_PER_MS)
-        while not (events and isinstance(events[-1], Pressed | Fault | Reached)):
+        if self._setup.port and (ping := self._clock.ping()):
+            self._page.send("ping", id=ping)
+        if until_ns != NO_WAIT:
+            self._page.send("until", ms=self._clock.page_ms(until_ns))
+        while not (events and isinstance(events[-1], Response | Fault | Reached)):
             if (left_s := give_up - time.monotonic()) <= 0:
                 break
             try:
-                events += self._hear(self._link.arrivals.get(timeout=left_s))
+                events += self._hear(self._link.arrivals.get(until_ns != NO_WAIT, left_s))
             except Empty:
-                if host_now_ns() - self._heard_ns > SILENCE_NS:
-                    events += self._lose("The page stopped answering.")
+                events += self._after_loss(self._page.notice_silence())
+                break
         return events
 
     def close(self) -> None:
-        self._send("end")
-        self._link.close()
+        withdraw_address(self._setup.folder)
+        if not self._owns_link:
+            self._link.send_to_all("end", ending="waiting")
+            return
+        try:
+            end = Record(self._setup.folder).end
+        except InputError:
+            end = None
+        self._link.close(sign_for(end))
+
+    @cached_property
+    def _stock(self) -> "Stock":
+        from upsy_hw.adapters.browser.stock import Stock  # A session of lights needs no renderer.
+
+        return Stock(self._setup.channels.screens, (self._rig.speaker or Speaker()).max_on_s)
 
     def _carry_out(self, command: Command) -> Iterator[Event]:
+        now_ns = self._clock.now_ns
         match command:
             case Show():
                 self._frame = command
-                self._unseen.add(command.frame)
-                if self._present:
-                    self._send_frame()
-            case Reward() if self._present:
-                self._unpaid.add(command.id)
-                self._send("reward", id=command.id, amount=command.amount)
+                self._send_frame()
+                if self._wheel:  # So that none is left over at the session's end.
+                    yield from self._wheel.traces(now_ns, at_once=True)
+            case Reward() if self._page.tab is None:
+                yield Paid(now_ns, command.id, "refused", reason="No page is open.")
             case Reward():
-                yield Paid(self._now_ns, command.id, "refused", reason="No page is open.")
-            case Cancel():
-                pass  # The page's reward is a sign, which it gives at once.
+                self._unpaid.add(command.id)
+                self._page.send("reward", id=command.id, amount=command.amount)
+            case Play():
+                self._unstarted.add(command.cue)
+                sound = command.sound and self._stock.sound(command.sound)
+                self._page.send("play", cue=command.cue, sound=sound)
+            case Silence():
+                self._page.send("silence")
+            case Watch():
+                assert self._wheel
+                yield from self._wheel.watch(command, now_ns)
+            case File():
+                self._stock.files.receive(command)
+            case Prepare():
+                self._preparing = command
+                self._send_loads()
+            case Cancel() | Pulse():
+                raise AssertionError(f"only a board is sent {command}")
             case _:
                 assert_never(command)
 
     def _hear(self, arrival: Arrival) -> Iterator[Event]:
-        page, host_ns, report = arrival
-        if report.type == "opened":
-            yield from self._welcome(page)
-        if page is not self._page:
-            return
-        if host_ns - self._heard_ns > SILENCE_NS:  # The page's clock may have stood still too.
-            yield from self._lose("The computer slept, or the page stopped answering.")
-        self._heard_ns = host_ns
-        if report.type == "closed":
-            self._page = None
-            yield from self._lose("The connection to the page was lost.")
-        elif report.type == "hidden":
-            yield from self._lose("The page was hidden.")
-        elif self._present:
-            yield from self._translate(report, host_ns)
-        elif report.type == "ready":
-            yield from self._resume(report, host_ns)
-        elif (
-            report.type == "reached"
-        ):  # It fell silent and is back, on a clock that may have slept.
-            self._send("again")
+        yield from self._after_loss(self._page.notice_loss(arrival))
+        if self._page.admits(arrival):
+            self._send_frame()
+            self._send_loads()
+            yield Note(self._clock.now_ns, "page", arrival.report.device)
+        elif arrival.tab is self._page.tab:
+            yield from self._translate(arrival.report, arrival.host_ns)
 
-    def _welcome(self, page: WebSocketResponse) -> Iterator[Event]:
-        self._send("replaced")
-        yield from self._lose("The page was opened again.")
-        self._page = page
-        started = self._settings.autostart or self._zero_ns is not None
-        self._send("wall", wall=wall_of(self._rig), started=started, sound=self._settings.sound)
-
-    def _lose(self, reason: str) -> Iterator[Event]:
-        if self._present:
-            self._present = False
-            yield from (Paid(self._now_ns, id, "unknown") for id in sorted(self._unpaid))
+    def _after_loss(self, faults: Iterable[Fault]) -> Iterator[Event]:
+        for fault in faults:
+            yield from (Paid(fault.time_ns, id, "unknown") for id in sorted(self._unpaid))
             self._unpaid.clear()
-            yield Fault(self._now_ns, reason)
-
-    def _resume(self, report: Report, host_ns: int) -> Iterator[Event]:
-        if self._zero_ns is None:
-            self._zero_ns = host_ns
-        self._now_ns = max(self._now_ns, host_ns - self._zero_ns)
-        self._offset_ns = self._now_ns - round(report.ms * NS_PER_MS)
-        self._present = True
-        self._send_frame()
-        yield Note(self._now_ns, "page", report.device)
-        yield Reached(self._now_ns)
+            self._unstarted.clear()
+            self._frame = Show(self._frame.frame, self._frame.item)  # Its item is void.
+            yield fault
 
     def _translate(self, report: Report, host_ns: int) -> Iterator[Event]:
-        assert self._zero_ns is not None
-        stamp_ns = round(report.ms * NS_PER_MS) + self._offset_ns
-        if stamp_ns > host_ns - self._zero_ns + SILENCE_NS:
-            yield from self._lose("The page's clock jumped ahead.")
-            return
+        stamp_ns = self._clock.session_ns(report.ms)
         # An input event can wait in the browser while a later stamp goes out.
-        self._now_ns = now_ns = max(self._now_ns, stamp_ns)
-        uncertainty_ns = round(report.uncertainty_ms * NS_PER_MS) + now_ns - stamp_ns
-        if report.type == "reached":
-            yield Reached(now_ns)
-        elif report.type == "onset" and report.frame in self._unseen:
-            self._unseen = {frame for frame in self._unseen if frame > report.frame}
-            yield Onset(now_ns, report.frame, uncertainty_ns)
-        elif report.type == "pressed" and report.button in self._rig.buttons:
-            yield Pressed(now_ns, report.button, uncertainty_ns)
-        elif report.type == "paid" and report.id in self._unpaid:
-            self._unpaid.remove(report.id)
-            yield Paid(now_ns, report.id, "paid")
+        self._clock.now_ns = now_ns = max(self._clock.now_ns, stamp_ns)
+        doubt_ns = round(report.uncertainty_ms * NS_PER_MS) + now_ns - stamp_ns
+        name, is_input = report.button, report.button in self._layout.inputs
+        match report.type:
+            case "reached" if report.frame == self._frame.frame and not self._preparing:
+                yield from self._wheel.traces(now_ns) if self._wheel else ()
+                yield Reached(now_ns)
+            case "loaded" if report.id == self._preparations:
+                self._preparing = None
+                yield Reached(now_ns)
+            case "onset" if self._seen_frame < report.frame <= self._frame.frame:
+                self._seen_frame = report.frame
+                yield Onset(now_ns, report.frame, doubt_ns)
+            case "started" if report.id in self._unstarted:
+                self._unstarted.remove(report.id)
+                yield Started(now_ns, report.id, doubt_ns)
+            case "paid" if report.id in self._unpaid:
+                self._unpaid.remove(report.id)
+                yield Paid(now_ns, report.id, "paid")
+            case "pressed" if is_input:
+                yield Pressed(now_ns, name, doubt_ns, at=report.at)
+            case "released" if is_input:
+                yield Released(now_ns, name, doubt_ns)
+            case "turned" if self._wheel:
+                by = self._wheel.notch(report.notches) if report.notches else report.turns * TURN
+                yield from self._wheel.turn(by, now_ns)
+            case "missed":
+                yield Note(now_ns, "blank_touch", {"at": report.at, "at_mm": report.at_mm})
+            case "doubled" if is_input:
+                yield Note(now_ns, "double_press", {"button": name})
+            case "frames" if is_input:
+                counts = {"shown": report.shown, "dropped": report.dropped}
+                yield Note(now_ns, "frames", {"screen": name, "frame": report.frame} | counts)
+            case "sized" if report.size != self._size:
+                self._size = report.size
+                yield from self._size_notes(report.size)
+            case "pong":
+                yield from self._clock.pong(report.id, report.ms, host_ns)
+
+    def _size_notes(self, size: Size) -> Iterator[Note]:
+        data = msgspec.to_builtins(size)
+        if scale := size.scale:
+            data["windows_mm"] = {
+                name: [round(scale * side, 1) for side in (screen.width_mm, screen.height_mm)]
+                for name, screen in self._rig.screens.items()
+                if name in self._layout.windows
+            }
+        yield Note(self._clock.now_ns, "page_size", data)
+        if scale and scale < _LEAST_TRUE_SCALE:
+            text = (
+                f"The rig's wall does not fit the page, and is shown at {scale:.0%} of its size. "
+                "Fill the screen with the page, or use a larger display."
+            )
+            yield alert(self._clock.now_ns, text)
 
     def _send_frame(self) -> None:
-        self._send("show", frame=self._frame.frame, panels=self._frame.panels, lit=self._frame.lit)
+        """All by name, since a task may well name the right answer first."""
+        frame, drawn = self._frame, self._layout
+        self._page.send(
+            "show",
+            frame=frame.frame,
+            item=frame.item,
+            panels=dict(sorted(frame.panels.items())),
+            lit=sorted(frame.lit),
+            pictures={
+                name: self._stock.picture(frame.pictures[name], name)
+                for name in sorted(drawn.windows.keys() & frame.pictures)
+            },
+        )
 
-    def _send(self, kind: str, **fields: object) -> None:
-        if self._page is not None:
-            self._link.send(self._page, kind, **fields)
+    def _send_loads(self) -> None:
+        if self._preparing:
+            self._preparations += 1
+            loads = self._stock.ahead(self._preparing.stimuli)
+            self._page.send("load", id=self._preparations, loads=loads)

@@ -8,13 +8,11 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from importlib.resources import files
 from pathlib import Path
-from typing import Any
 
 from aiohttp import web
 from aiohttp.typedefs import Handler, Middleware
 
 from upsy_hw.model.errors import InputError
-from upsy_hw.model.rig import Rig
 
 MAX_MESSAGE_BYTES = 16_384
 STATIC = Path(str(files(__package__))) / "static"
@@ -67,19 +65,6 @@ def file_handler(path: Path) -> Handler:
         return web.Response(body=body, content_type=kind, charset="utf-8", headers=headers)
 
     return handle
-
-
-def wall_of(rig: Rig) -> dict[str, Any]:
-    """What `wall.js` needs to draw a rig's front wall."""
-    panels = {
-        name: {"at": p.position_mm, "rows": p.rows, "columns": p.columns, "pitch": p.pitch_mm}
-        for name, p in rig.panels.items()
-    }
-    buttons = {
-        name: {"at": button.position_mm, "diameter": button.diameter_mm}
-        for name, button in rig.buttons.items()
-    }
-    return {"panels": panels, "buttons": buttons}
 
 
 def _content_policy(host: str) -> str:

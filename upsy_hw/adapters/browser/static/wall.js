@@ -1,6 +1,6 @@
 // A rig's front wall as SVG, in millimetres. The subject's page and the dashboard both draw it.
 
-const MARGIN_MM = 14;
+export const MARGIN_MM = 8;
 
 export function svg(tag, attributes, parent) {
   const element = document.createElementNS("http://www.w3.org/2000/svg", tag);
@@ -9,49 +9,79 @@ export function svg(tag, attributes, parent) {
   return element;
 }
 
+const named = (parts) => Object.entries(parts ?? {}).map(([name, part]) => ({ name, ...part }));
+const around = ([x, up], width, height) => ({ x: x - width / 2, y: -up - height / 2, width, height });
+
+// How far apart two boxes are. Below 0, they overlap.
+export function gapBetween(a, b) {
+  const across = Math.max(a.x - b.x - b.width, b.x - a.x - a.width);
+  return Math.max(across, a.y - b.y - b.height, b.y - a.y - a.height);
+}
+
+// Where each part goes. Panels are enlarged by `zoom`, upwards from their lower edges.
+export function arrange(wall, zoom = 1) {
+  const panels = named(wall.panels).map((panel) => {
+    const [width, height] = [panel.columns, panel.rows].map((count) => (count + 0.5) * panel.pitch);
+    const at = [panel.at[0], panel.at[1] + (height * (zoom - 1)) / 2];
+    return { ...panel, pitch: panel.pitch * zoom, box: around(at, width * zoom, height * zoom) };
+  });
+  const screens = named(wall.screens).map((part) => ({ ...part, box: around(part.at, ...part.size) }));
+
+  // A display is often smaller than the wall, so a button grows into the room around it.
+  const buttons = named(wall.buttons).map((button, _, all) => {
+    const [x, up] = button.at;
+    const room = Math.min(
+      ...all.map(({ name, at }) => (name === button.name ? Infinity : Math.hypot(at[0] - x, at[1] - up) / 2)),
+      ...[...panels, ...screens].map(({ box }) => gapBetween(box, around(button.at, 0, 0))),
+    );
+    const r = Math.max(button.diameter / 2, Math.min(button.diameter * zoom, 0.85 * room));
+    const reach = Math.max(r, Math.min(room, 1.5 * r));
+    return { ...button, r, reach, box: around(button.at, 2 * r, 2 * r) };
+  });
+
+  const parts = [...panels, ...screens, ...buttons];
+  const boxes = parts.length ? parts.map((part) => part.box) : [around([0, 0], 0, 0)];
+  const x = Math.min(...boxes.map((box) => box.x)) - MARGIN_MM;
+  const y = Math.min(...boxes.map((box) => box.y)) - MARGIN_MM;
+  const width = Math.max(...boxes.map((box) => box.x + box.width)) + MARGIN_MM - x;
+  const height = Math.max(...boxes.map((box) => box.y + box.height)) + MARGIN_MM - y;
+  return { panels, screens, buttons, box: { x, y, width, height } };
+}
+
 export class Wall {
-  constructor({ panels, buttons }) {
+  constructor(wall, zoom = 1) {
+    const { panels, screens, buttons, box } = arrange(wall, zoom);
     this.element = svg("svg", { class: "wall" });
     this.lights = new Map();
     this.buttons = new Map();
-    this.extents = [];
-    for (const [name, panel] of Object.entries(panels)) this.addPanel(name, panel);
-    const leftToRight = Object.entries(buttons).sort(([, a], [, b]) => a.at[0] - b.at[0]);
-    for (const [name, button] of leftToRight) this.addButton(name, button, Object.values(buttons));
-
-    const edge = (pick, index) => pick(...this.extents.map((extent) => extent[index]));
-    const [left, top] = [edge(Math.min, 0) - MARGIN_MM, edge(Math.min, 1) - MARGIN_MM];
-    const [right, bottom] = [edge(Math.max, 2) + MARGIN_MM, edge(Math.max, 3) + MARGIN_MM];
-    this.element.setAttribute("viewBox", [left, top, right - left, bottom - top].join(" "));
+    for (const panel of panels) this.addPanel(panel);
+    for (const screen of screens) svg("rect", { class: "window", ...screen.box }, this.element);
+    for (const button of buttons) this.addButton(button);
+    this.view(box);
   }
 
-  addPanel(name, { at: [x, height], rows, columns, pitch }) {
+  view({ x, y, width, height }) {
+    this.element.setAttribute("viewBox", [x, y, width, height].join(" "));
+  }
+
+  addPanel({ name, rows, columns, pitch, box }) {
     const group = svg("g", { "data-panel": name }, this.element);
-    const [width, tall] = [(columns + 0.5) * pitch, (rows + 0.5) * pitch];
-    const [left, top] = [x - width / 2, -height - tall / 2];
-    svg("rect", { class: "plate", x: left, y: top, width, height: tall, rx: pitch / 2 }, group);
+    svg("rect", { class: "plate", ...box, rx: pitch / 2 }, group);
     const lights = Array.from({ length: rows * columns }, (_, index) => {
-      const cx = left + ((index % columns) + 0.75) * pitch;
-      const cy = top + (Math.floor(index / columns) + 0.75) * pitch;
-      return svg("circle", { class: "light", cx, cy, r: 0.36 * pitch }, group);
+      const cx = box.x + ((index % columns) + 0.75) * pitch;
+      const cy = box.y + (Math.floor(index / columns) + 0.75) * pitch;
+      return svg("circle", { class: "light", cx, cy, r: 0.38 * pitch }, group);
     });
     this.lights.set(name, lights);
-    this.extents.push([left, top, left + width, top + tall]);
   }
 
-  // A screen is often smaller than the wall, so a button grows into the room around it.
-  addButton(name, button, all) {
-    const [x, height] = button.at;
-    const others = all.filter((other) => other !== button);
-    const room = Math.min(...others.map(({ at }) => Math.hypot(at[0] - x, at[1] - height))) / 2;
-    const r = Math.max(button.diameter / 2, Math.min(button.diameter, 0.85 * room));
-    const place = { transform: `translate(${x} ${-height})` };
+  addButton({ name, at: [x, up], r, reach }) {
+    const place = { transform: `translate(${x} ${-up})`, "font-size": 0.8 * r };
     const role = { role: "button", "aria-label": name, "data-button": name };
     const group = svg("g", { class: "button", ...place, ...role }, this.element);
-    svg("circle", { class: "reach", r: Math.min(room, 1.5 * r) }, group);
+    svg("circle", { class: "reach", r: reach }, group);
     svg("circle", { class: "lamp", r }, group);
     this.buttons.set(name, group);
-    this.extents.push([x - r, -height - r, x + r, -height + r]);
   }
 
   show(panels, lit) {

@@ -8,7 +8,7 @@ from typing import Any
 import msgspec
 
 from upsy_hw.adapters.browser.address import posted_address
-from upsy_hw.adapters.browser.web import wall_of
+from upsy_hw.adapters.browser.layout import wall_of
 from upsy_hw.lab.live.commands import OperatorCommand
 from upsy_hw.lab.live.dashboard.process import end_session, process_of
 from upsy_hw.lab.live.notice import Notice, notices_folder, read_notice
