@@ -128,10 +128,14 @@ def _flattened(sessions: Sessions) -> list[Data | Path]:
 def import_table(
     table: "DataFrame | str | PathLike[str]",
     *,
-    task: str,
+    task: str | None = None,
     out: str | PathLike[str],
     columns: Mapping[str, str] | None = None,
     where: str | Sequence[str] = (),
+    query: str | Sequence[str] = (),
+    derive: Mapping[str, str] | None = None,
+    wide: str | None = None,
+    subject: str | None = None,
     group: str | None = None,
     missing: str | Sequence[str] = (),
     rewarded: Literal["larger", "smaller"] | None = None,
@@ -140,34 +144,58 @@ def import_table(
     levels: Sequence[str] = (),
     codes: Mapping[Any, str] | None = None,
     latency_unit: Literal["s", "ms"] | None = None,
+    date_format: str | None = None,
     decimal: Literal[".", ","] | None = None,
     sheet: str | None = None,
     encoding: str = "utf-8-sig",
+    format: Literal["pycontrol", "bpod", "medpc", "fed3", "nwb"] | None = None,
+    trial: str | Sequence[str] = (),
+    correct: str | Sequence[str] = (),
+    array: str | Sequence[str] = (),
+    packed: float | None = None,
+    tick: float | None = None,
+    partial: bool = False,
 ) -> Data:
-    """Turn a table with a row a trial into sessions, as `upsy import` does.
+    """Turn a table with a row a trial, or a rig's own logs, into sessions, as `upsy import` does.
 
     There is one session for each group, subject and session that the table names. If anything
     cannot be read, nothing is written.
 
     Args:
-        table: A DataFrame, or a CSV, TSV or xlsx file.
-        task: "number" for choices between two counts, or "table" for any right-or-wrong task.
+        table: A DataFrame, or a CSV, TSV or xlsx file. With `format`, a log or a folder of logs.
+        task: "number" for choices between two counts, "choice" for a side and a signed stimulus,
+            "detection" for yes or no, "bandit" for choices and rewards, or "table" for any
+            right-or-wrong task. A log needs none.
         out: A new folder for the sessions.
         columns: The column that plays each role, where it is not named as the role. The roles
-            are subject, group, session and latency; for "number" also left, right and choice, or
-            smaller, larger, correct and larger_side; for "table" also difficulty and correct.
+            are subject, group, session, latency, date and correction; for "number" also left, right
+            and choice, or smaller, larger, correct and larger_side; for "table" correct, difficulty
+            and count; for "choice" stimulus, choice and correct; for "detection" signal and
+            response; for "bandit" choice and reward.
         where: Conditions such as "phase=test" or "side!=NC", which a row must all pass.
+        query: pandas expressions such as "trial > 20", which a row must all pass.
+        derive: New columns, each from a pandas expression, such as {"stimulus": "level * side"}.
+        wide: A regular expression. Each column whose name has a match is a trial.
+        subject: One subject for every row.
         group: One group for every row.
         missing: Texts that stand for no value, beside the usual ones such as NA.
         rewarded: For "number": which count was rewarded. By default the larger.
         chance: For "table", which needs it: the probability of guessing right.
         easier: For "table": which end of the difficulty is easier. By default the lower.
         levels: For "table": the difficulty's labels, from low to high.
-        codes: Your own words for left, right, correct and wrong, such as {1: "left"}.
+        codes: Your own words for left, right, correct, wrong, yes and no, such as {1: "left"}.
         latency_unit: By default seconds.
+        date_format: As for `strptime`, where dates such as 01/02/2024 leave it open.
         decimal: The decimal mark, where the file leaves it open.
         sheet: Of a workbook with several that could be the table.
         encoding: Of a text file.
+        format: The kind of rig that wrote the log.
+        trial: The states or events of a log that begin a trial.
+        correct: Those that make a trial correct.
+        array: For Med-PC: the letters of the arrays that hold times.
+        packed: For Med-PC: each value is a code, which is a multiple of this, plus a time.
+        tick: For Med-PC: the seconds in one unit of the arrays' times. By default 1.
+        partial: Take a log that was cut off, as far as it is whole.
 
     Returns:
         The new sessions. Their `notes` say how the table was read.
@@ -181,13 +209,19 @@ def import_table(
             trials, task="number", out="birds", columns={"subject": "animal"}
         )
     """
-    from upsy_hw.tables.importer import Request, write_sessions
+    from upsy_hw.tables.importer import write_sessions
+    from upsy_hw.tables.request import Request
 
     values = {
         "task": task,
         "columns": {str(role).lower(): str(name or "") for role, name in (columns or {}).items()},
         "where": _texts(where),
+        "query": _texts(query),
+        "derive": dict(derive or {}),
+        "wide": wide,
+        "subject": subject,
         "group": group,
+        "date_format": date_format,
         "latency_unit": latency_unit,
         "scoring": {
             "rewarded": rewarded,
@@ -201,6 +235,15 @@ def import_table(
             "sheet": sheet,
             "decimal": decimal,
             "missing": _texts(missing),
+        },
+        "log": {
+            "format": format,
+            "trial": _texts(trial),
+            "correct": _texts(correct),
+            "array": _texts(array),
+            "packed": packed,
+            "tick": tick,
+            "partial": partial,
         },
     }
     source = Path(table).expanduser() if isinstance(table, str | PathLike) else table

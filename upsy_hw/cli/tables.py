@@ -1,4 +1,4 @@
-"""`upsy import` and `upsy export`."""
+"""`upsy import`."""
 
 from pathlib import Path
 from typing import Annotated, Any
@@ -13,22 +13,40 @@ Texts = list[str] | None
 
 
 def import_(
-    file: Annotated[Path, Argument(help="A CSV, TSV or xlsx table with a row a trial.")],
-    task: Annotated[str, Option(help="number, or table for any right-or-wrong task.")],
+    file: Annotated[
+        Path,
+        Argument(help="A CSV, TSV or xlsx table; or with --format, a log or a folder of logs."),
+    ],
     out: Annotated[Path, Option(help="A new folder for the sessions.")],
+    task: Annotated[
+        Text,
+        option(
+            "--task",
+            "NAME",
+            "number, choice, detection, bandit, or table for any right-or-wrong task.",
+        ),
+    ] = None,
     column: Annotated[
         Texts,
         option(
             "--column",
             "ROLE=NAME",
-            "Roles: subject, group, session, latency. For number: left, right, choice; or "
-            "smaller, larger, correct, larger_side. For table: difficulty, correct.",
+            "Roles: subject, group, session, latency, date, correction. For number: left, right, "
+            "choice; or smaller, larger, correct, larger_side. For table: correct, difficulty, "
+            "count. For choice: stimulus, choice, correct. For detection: signal, response. For "
+            "bandit: choice, reward.",
         ),
     ] = None,
     where: Annotated[
         Texts, option("--where", "NAME=VALUE", "Keep only such rows; also !=.")
     ] = None,
+    query: Annotated[Texts, option("--query", "EXPR", "Keep rows that pass a pandas test.")] = None,
+    derive: Annotated[
+        Texts, option("--derive", "NAME=EXPR", "Add a column, from a pandas expression.")
+    ] = None,
+    wide: Annotated[Text, option("--wide", "REGEX", "Each such column is a trial.")] = None,
     missing: Annotated[Texts, option("--missing", "TOKEN", "A text that means no value.")] = None,
+    subject: Annotated[Text, option("--subject", "NAME", "One subject for every row.")] = None,
     group: Annotated[Text, option("--group", "NAME", "One label for every row.")] = None,
     rewarded: Annotated[Text, option("--rewarded", "larger|smaller", "For number.")] = None,
     chance: Annotated[
@@ -39,15 +57,37 @@ def import_(
         Text, option("--levels", "A,B,...", "For table: its labels in order.")
     ] = None,
     code: Annotated[
-        Texts, option("--code", "1=left", "Your own word for left, right, correct or wrong.")
+        Texts,
+        option("--code", "1=left", "Your own word for left, right, correct, wrong, yes or no."),
     ] = None,
     latency_unit: Annotated[Text, option("--latency-unit", "s|ms", "By default, seconds.")] = None,
+    date_format: Annotated[Text, option("--date-format", "%d/%m/%Y", "How dates run.")] = None,
     decimal: Annotated[Text, option("--decimal", ".|,", "The decimal mark.")] = None,
     sheet: Annotated[Text, option("--sheet", "NAME", "Of a workbook.")] = None,
     encoding: Annotated[str, option("--encoding", "NAME", "If not UTF-8.")] = "utf-8-sig",
+    format: Annotated[
+        Text, option("--format", "NAME", "A rig's log: pycontrol, bpod, medpc, fed3 or nwb.")
+    ] = None,
+    trial: Annotated[
+        Texts, option("--trial", "NAME", "In a log: a state or event that begins a trial.")
+    ] = None,
+    correct: Annotated[
+        Texts, option("--correct", "NAME", "In a log: one that makes its trial correct.")
+    ] = None,
+    array: Annotated[Texts, option("--array", "LETTER", "For medpc: an array of times.")] = None,
+    packed: Annotated[
+        float | None,
+        option("--packed", "N", "For medpc: codes are multiples of N, added to times."),
+    ] = None,
+    tick: Annotated[
+        float | None, option("--tick", "SECONDS", "For medpc: the arrays' unit of time (1).")
+    ] = None,
+    partial: Annotated[
+        bool, Option("--partial", help="Take a log that was cut off, as far as it is whole.")
+    ] = False,
     as_json: JsonFlag = False,
 ) -> None:
-    """Turn a lab's own table into sessions."""
+    """Turn a lab's own table, or its rigs' logs, into sessions."""
     from upsy_hw.api.loading import import_table
     from upsy_hw.api.measuring import measure
     from upsy_hw.cli.measure import print_summary
@@ -56,7 +96,12 @@ def import_(
     options: dict[str, Any] = {
         "columns": split_pairs(column or ()),
         "where": where or (),
+        "query": query or (),
+        "derive": split_pairs(derive or ()),
+        "wide": wide,
+        "subject": subject,
         "group": group,
+        "date_format": date_format,
         "missing": missing or (),
         "rewarded": rewarded,
         "chance": chance,
@@ -67,51 +112,17 @@ def import_(
         "decimal": decimal,
         "sheet": sheet,
         "encoding": encoding,
+        "format": format,
+        "trial": trial or (),
+        "correct": correct or (),
+        "array": array or (),
+        "packed": packed,
+        "tick": tick,
+        "partial": partial,
     }
     summary = measure(import_table(file, task=task, out=out, **options)).to_dict()
     (print_json if as_json else print_summary)(summary | {"session": str(out)})
 
 
-def export(
-    paths: Annotated[list[Path], Argument(help="Sessions, or folders above sessions.")],
-    out: Annotated[Path, Option(help="The file to write.")],
-    table: Annotated[
-        str, Option(metavar="items|events|sessions", help="What each row is.")
-    ] = "items",
-    format: Annotated[
-        str | None, Option(help="csv, parquet or nwb. By default, the ending of --out.")
-    ] = None,
-    species: Annotated[
-        Text, option("--species", "NAME", 'For nwb, such as "Canis familiaris".')
-    ] = None,
-    sex: Annotated[Text, option("--sex", "M|F|U|O", "For nwb.")] = None,
-    age: Annotated[
-        Text, option("--age", "AGE", "For nwb: P3Y for three years, or P1Y/P5Y.")
-    ] = None,
-    as_json: JsonFlag = False,
-) -> None:
-    """Write sessions as one table, with a row for each item, event or session."""
-    from upsy_hw.config.settings import configure
-    from upsy_hw.records.dataset import load
-    from upsy_hw.tables import export as exports
-
-    told = {
-        key: value for key, value in (("species", species), ("sex", sex), ("age", age)) if value
-    }
-    animal = configure(exports.Animal, told, "upsy export") if told else None
-    ending = out.suffix[1:].lower()
-    format = format or (ending if ending in exports.FORMATS else "csv")
-    dataset = load(paths)
-    files, rows = exports.export(dataset, format.lower(), out, table.lower(), animal)
-    if as_json:
-        sessions = len(dataset.sessions)
-        print_json({"files": files, "sessions": sessions, "rows": rows, "notes": dataset.notes})
-    else:
-        print(f"Wrote {rows:,} {table.lower()} to {' and '.join(map(str, files))}")
-        for note in dataset.notes:
-            print(f"Note: {note}")
-
-
 def register(app: typer.Typer) -> None:
     app.command("import")(import_)
-    app.command()(export)

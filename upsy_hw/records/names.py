@@ -39,13 +39,17 @@ class FolderNames:
 
     def of(self, *label: str) -> str:
         if label not in self._names:
-            stem = _stem(" ".join(label))
-            if name_key(stem) in self._taken:
-                numbered = (f"{stem}~{n}" for n in count(len(self._taken) + 1))
-                stem = next(name for name in numbered if name_key(name) not in self._taken)
-            self._taken.add(name_key(stem))
-            self._names[label] = stem
+            self._names[label] = self.new(" ".join(label))
         return self._names[label]
+
+    def new(self, label: str) -> str:
+        """A name that has not been given yet, even for this label."""
+        stem = _stem(label)
+        if name_key(stem) in self._taken:
+            numbered = (f"{stem}~{n}" for n in count(len(self._taken) + 1))
+            stem = next(name for name in numbered if name_key(name) not in self._taken)
+        self._taken.add(name_key(stem))
+        return stem
 
 
 def _stem(text: str) -> str:

@@ -128,6 +128,9 @@ class Column:
         """Which rows look like numbers, with either decimal mark."""
         return self._each([either_number(key) is not None for key in self._keys])
 
+    def is_mostly_numeric(self) -> bool:
+        return bool(2 * self.numeric().sum() >= (~self.missing()).sum())
+
     def _decimal_mark(self) -> str:
         if self._spelling.decimal:
             return self._spelling.decimal

@@ -14,7 +14,10 @@ import pandas as pd
 from msgspec import Struct
 
 from upsy_hw.model.errors import InputError, unknown
-from upsy_hw.tables.column import Column, Spelling, either_number, fold
+from upsy_hw.tables.column import Spelling, either_number, fold
+from upsy_hw.tables.table import Table as Table
+from upsy_hw.tables.table import as_text, rows_equal
+from upsy_hw.tables.table import heading_key as heading_key
 
 MAX_ROWS = 5_000_000
 MAX_COLUMNS = 16_384
@@ -35,49 +38,6 @@ class Reading(Struct, frozen=True, kw_only=True):
     sheet: str | None = None
     decimal: Literal[".", ","] | None = None
     missing: tuple[str, ...] = ()
-
-
-class Table:
-    """The rows below the header, as text. `lines` has each row's line in the file."""
-
-    def __init__(self, path: Path | str, header: list[str], cells: Any, spelling: Spelling) -> None:
-        self.path = path
-        self.header = header
-        self._cells = cells
-        self._spelling = spelling
-        self.lines = cells.index.to_numpy()
-
-    def __len__(self) -> int:
-        return len(self.lines)
-
-    def __contains__(self, name: str) -> bool:
-        return heading_key(name) in map(heading_key, self.header)
-
-    def column(self, name: str | int) -> Column:
-        """A column by its place, or by its name in any letter case and spacing."""
-        place = name if isinstance(name, int) else self.place(name)
-        cells = self._cells[place].cat
-        texts = [text.strip() for text in cells.categories]
-        title = self.header[place] or str(place + 1)
-        return Column(self.path, title, texts, cells.codes.to_numpy(), self.lines, self._spelling)
-
-    def place(self, name: str) -> int:
-        alike = [n for n, text in enumerate(self.header) if heading_key(text) == heading_key(name)]
-        places = [n for n in alike if self.header[n] == name] or alike
-        if not places:
-            raise InputError(f"{self.path}: {unknown('column', name, filter(None, self.header))}")
-        if len(places) > 1:
-            raise InputError(f'{self.path} has {len(places)} columns named "{name}". Rename one.')
-        return places[0]
-
-    def where(self, keep: Any) -> "Table":
-        """The rows for which `keep`, an array of booleans, is true."""
-        return Table(self.path, self.header, self._cells[keep], self._spelling)
-
-
-def heading_key(name: str) -> str:
-    """What the spellings of one column's name have in common."""
-    return fold(name).replace("_", "").replace("-", "").replace(" ", "")
 
 
 def read_table(path: Path, expected: Collection[str] = (), reading: Reading | None = None) -> Table:
@@ -102,50 +62,34 @@ def read_table(path: Path, expected: Collection[str] = (), reading: Reading | No
         raise InputError(f"Cannot read {path}: {error.strerror or error}.") from error
     header, body = [text.strip() for text in cells.iloc[0]], cells.iloc[1:]
     # Files that were joined end to end repeat their header.
-    body = body[~_rows_equal(body, header) & ~_rows_equal(body, [""] * len(header))]
+    body = body[~rows_equal(body, header) & ~rows_equal(body, [""] * len(header))]
     if body.empty:
         raise InputError(f"{path} has no rows below its header, on line {cells.index[0]}.")
     usual_mark = "," if separator == ";" else "."
-    return Table(path, header, body, Spelling(reading.decimal, usual_mark, missing))
+    return Table(path, header, body, [Spelling(reading.decimal, usual_mark, missing)] * len(header))
 
 
-def read_frame(frame: object, reading: Reading) -> Table:
+def read_frame(frame: object, reading: Reading, name: str = "The DataFrame") -> Table:
     """A DataFrame's values as text, so that they are read as a file's are. Rows count from 0."""
     if not isinstance(frame, pd.DataFrame):
         raise InputError(f"A {type(frame).__name__} is not a table. Give a DataFrame, or a path.")
-    named = [name for name in frame.index.names if name is not None and name not in frame.columns]
+    named = [key for key in frame.index.names if key is not None and key not in frame.columns]
     plain = (frame.reset_index(named) if named else frame).reset_index(drop=True)
     if plain.empty:
         raise InputError("The DataFrame is empty.")
-    cells = pd.DataFrame({n: _as_text(column) for n, (_, column) in enumerate(plain.items())})
-    header = [str(name).strip() for name in plain.columns]
+    cells = pd.DataFrame({n: as_text(column) for n, (_, column) in enumerate(plain.items())})
+    header = [str(key).strip() for key in plain.columns]
     # Numbers are written with a point, so --decimal can speak only of the cells that were text.
     has_floats = any(map(pd.api.types.is_float_dtype, plain.dtypes))
     if reading.decimal == "," and has_floats:
         raise InputError("The DataFrame already holds numbers. Leave out `decimal`.")
     spelling = Spelling("." if has_floats else reading.decimal, ".", reading.missing)
-    return Table("The DataFrame", header, cells, spelling)
-
-
-def _as_text(column: Any) -> Any:
-    if pd.api.types.is_timedelta64_dtype(column):
-        column = column.dt.total_seconds()
-    return column.astype(str).where(column.notna(), "").astype("category")
+    return Table(name, header, cells, [spelling] * len(header))
 
 
 def _refuse_size(path: Path, size: int, limit: int, unit: str) -> None:
     if size > limit:
         raise InputError(f"{path} is past the limit of {limit:,} {unit}. Split it into parts.")
-
-
-def _rows_equal(cells: Any, texts: Sequence[str]) -> Any:
-    equal = np.ones(len(cells), bool)
-    for (_, column), text in zip(cells.items(), texts, strict=True):
-        matches = np.asarray(column.cat.categories.str.strip() == text)
-        equal &= matches[column.cat.codes.to_numpy()]
-        if not equal.any():
-            break
-    return equal
 
 
 def _find_header(head: Sequence[Sequence[str]], wanted: set[str]) -> tuple[int, int]:
@@ -223,7 +167,7 @@ def _read_text(path: Path, wanted: set[str], encoding: str) -> tuple[Any, str]:
     _refuse_swallowed_rows(path, cells, separator, width)
     cells = _from_header(path, cells, place)
     spare = cells.iloc[:, width:]
-    if not (fits := _rows_equal(spare, [""] * spare.shape[1])).all():
+    if not (fits := rows_equal(spare, [""] * spare.shape[1])).all():
         raise InputError(
             f"{path}, line {cells.index[fits.argmin()]} has more cells than the {width} of the "
             f"header on line {cells.index[0]}. Name every column, and put quotes around values "

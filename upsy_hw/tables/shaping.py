@@ -1,0 +1,148 @@
+"""From the table as it was saved to one with a row for each trial that is wanted."""
+
+import re
+from collections.abc import Collection, Sequence
+
+import numpy as np
+
+from upsy_hw.model.errors import InputError, unknown
+from upsy_hw.tables.column import TRUTH, fold
+from upsy_hw.tables.expressions import columns_in, derive, passing
+from upsy_hw.tables.request import Request
+from upsy_hw.tables.screens import screens
+from upsy_hw.tables.sheet import MAX_ROWS, TOTALS, Table, heading_key
+
+WIDE_ITEM = "--wide item"
+WIDE_CORRECT = "--wide"
+"""The columns that `--wide` makes, under names that no file's own will have."""
+
+
+def select(table: Table, request: Request, roles: Sequence[str]) -> tuple[Table, list[str]]:
+    """Leave out screens and unwanted rows, and add the derived columns. `roles` are the task's."""
+    notes = []
+    used = _sources(table, request, [request.columns.get(role, role) for role in roles])
+    if (is_screen := screens(table, used)).any() and not is_screen.all():
+        notes.append(f"Screens that are not trials are set aside: {table.rows_text(is_screen)}.")
+        table = table.where(~is_screen)
+    derived = set(map(heading_key, request.derive))
+    later = [each for each in request.where if heading_key(_split(each)[0]) in derived]
+    table = _where(table, [each for each in request.where if each not in later], notes)
+    for name, expression in request.derive.items():
+        table, said = derive(table, name, expression)
+        notes += said
+    table = _where(table, later, notes)
+    for expression in request.query:
+        keep = passing(table, expression)
+        if not keep.any():
+            raise InputError(
+                f"No row of {table.path} passes --query {expression}. Check its texts, which must "
+                "be spelt as in the file."
+            )
+        notes += [f"--query {expression} left out no row."] if keep.all() else []
+        table = table.where(keep)
+    _refuse_totals(table)
+    return table, notes
+
+
+def _sources(table: Table, request: Request, names: Collection[str]) -> set[int]:
+    """The file's own columns behind these, some of which may be derived."""
+    places = {table.place(name) for name in names if name and name in table}
+    if set(map(heading_key, names)) & set(map(heading_key, request.derive)):
+        for expression in request.derive.values():
+            places |= columns_in(expression, table)
+    return places
+
+
+def _split(condition: str) -> tuple[str, bool, str]:
+    """The column, whether it must be equal, and to what."""
+    name, equals, value = condition.partition("=")
+    if not equals:
+        raise InputError(f"--where {condition}: write it as NAME=VALUE or NAME!=VALUE.")
+    return name.removesuffix("!").strip(), not name.endswith("!"), value
+
+
+def _where(table: Table, conditions: Sequence[str], notes: list[str]) -> Table:
+    keep = np.ones(len(table), bool)
+    for condition in conditions:
+        name, is_wanted, value = _split(condition)
+        column = table.column(name)
+        equal = column.equals(value)
+        if not is_wanted:
+            keep &= ~equal
+            notes += [] if equal.any() else [f"--where {condition} left out no row."]
+        elif equal.any():
+            keep &= equal
+        else:
+            problem = unknown("value", value, sorted(set(column.texts))[:30])
+            raise InputError(f"--where {condition} matches no row of {table.path}. {problem}")
+    if not keep.any():
+        raise InputError(f"No row of {table.path} passes every --where. A row must pass them all.")
+    return table.where(keep) if conditions else table
+
+
+def _refuse_totals(table: Table) -> None:
+    first = table.column(0)
+    totals = np.array([fold(text).rstrip(":") in TOTALS for text in first.texts])[first.codes]
+    # A condition may be called `sum`; then it is the first cell of more rows than a total's.
+    if totals[-1] and totals.sum() <= min(3, len(table) // 2):
+        first.refuse(totals, "That looks like a row of totals. Leave it out with --where.")
+
+
+def lengthen(table: Table, pattern: str, others: Collection[str]) -> tuple[Table, list[str]]:
+    """A row for each cell of the columns that match, but for `others`, which have roles."""
+    try:
+        search = re.compile(pattern, re.IGNORECASE).search
+    except re.error as error:
+        raise InputError(
+            f"--wide {pattern} is not a regular expression: {error}. Put \\ before a bracket."
+        ) from error
+    taken = set(map(table.place, others))
+    places = [n for n, name in enumerate(table.header) if search(name) and name and n not in taken]
+    if not places:
+        raise InputError(
+            f"--wide {pattern} matches no column of {table.path}, which has: "
+            f"{', '.join(filter(None, table.header)):.600}."
+        )
+    _refuse_rows(table, len(table) * len(places))
+    columns = [table.column(place) for place in places]
+    cells = np.column_stack([np.array(each.texts, object)[each.codes] for each in columns]).ravel()
+    names = np.array([column.name for column in columns], object)
+    long = table.only(taken | {0}).where(np.repeat(np.arange(len(table)), len(places)))
+    long = long.with_column(WIDE_ITEM, np.tile(names, len(table))).with_column(WIDE_CORRECT, cells)
+    notes = [f"--wide took {len(places)} columns as trials: {', '.join(names):.300}."]
+    if (empty := cells == "").any() and not empty.all():
+        notes.append(f"Empty cells are trials that were not given: {long.rows_text(empty)}.")
+        long = long.where(~empty)
+    return long, notes
+
+
+def has_counts(table: Table, correct: str) -> bool:
+    """Whether a column has numbers other than those of right and wrong."""
+    column = table.column(correct)
+    return column.is_mostly_numeric() and any(
+        fold(text).isdigit() and fold(text) not in TRUTH for text in column.texts
+    )
+
+
+def spread_counts(table: Table, correct: str, count: str) -> Table:
+    """A row for each trial. Their order is unknown, so the right ones are spread evenly."""
+    hit_column, total_column = table.column(correct), table.column(count)
+    hits, totals = hit_column.numbers(), total_column.numbers()
+    for column, values in ((hit_column, hits), (total_column, totals)):
+        column.refuse((values < 0) | (values % 1 > 0), "Expected a whole number of trials.")
+    total_column.refuse(np.isnan(totals) & ~np.isnan(hits), "It needs the number of trials.")
+    hit_column.refuse(np.isnan(hits) & (totals > 0), "It needs the number that were correct.")
+    hit_column.refuse(hits > totals, f'That is more than its "{count}". Give counts, not percent.')
+    if not np.nansum(totals):
+        raise InputError(f'{table.path}: the column "{count}" counts no trial.')
+    _refuse_rows(table, np.nansum(totals))
+    sizes = np.nan_to_num(totals).astype(np.intp)
+    rows = np.repeat(np.arange(len(table)), sizes)
+    places = np.arange(len(rows)) - (np.cumsum(sizes) - sizes)[rows]
+    is_right = (places * hits[rows]) % totals[rows] < hits[rows]
+    return table.where(rows).with_column(correct, is_right)
+
+
+def _refuse_rows(table: Table, rows: float) -> None:
+    if rows > MAX_ROWS:
+        raise InputError(f"{table.path} has more than the limit of {MAX_ROWS:,} trials. Split it.")

@@ -1,0 +1,49 @@
+"""What a table's rows mean as items of a task."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from upsy_hw.model.errors import InputError, unknown
+from upsy_hw.tables.request import Request, Scoring
+from upsy_hw.tables.trials.choices import bandit_trials, choice_trials, detection_trials
+from upsy_hw.tables.trials.number import number_trials
+from upsy_hw.tables.trials.roles import Roles, Trials
+from upsy_hw.tables.trials.table import table_trials, unjudged_trials
+
+
+class ImportedTask(NamedTuple):
+    roles: tuple[str, ...]
+    read: Callable[[Roles, Scoring], Trials]
+    options: tuple[str, ...] = ()
+    """Those that it takes, of the ones that only some tasks do."""
+
+
+TASKS = {
+    "number": ImportedTask(
+        ("left", "right", "choice", "smaller", "larger", "correct", "larger_side"),
+        number_trials,
+        ("rewarded",),
+    ),
+    "table": ImportedTask(
+        ("difficulty", "correct", "count"), table_trials, ("chance", "easier", "levels", "wide")
+    ),
+    "choice": ImportedTask(("stimulus", "choice", "correct"), choice_trials),
+    "detection": ImportedTask(("signal", "response"), detection_trials),
+    "bandit": ImportedTask(("choice", "reward"), bandit_trials),
+}
+ANY_TASK = TASKS["table"]
+UNJUDGED = ImportedTask((), unjudged_trials)
+"""For a log's trials, where nothing says which were correct."""
+
+
+def task_of(request: Request) -> ImportedTask:
+    """The task that the user named, once the options are known to suit it."""
+    if request.task is None:
+        raise InputError(f"Say what the rows are trials of, with --task {'|'.join(TASKS)}.")
+    if not (kind := TASKS.get(request.task)):
+        raise unknown("task to import", request.task, TASKS)
+    for name, other in TASKS.items():
+        for option in set(other.options) - set(kind.options):
+            if getattr(request if option == "wide" else request.scoring, option) not in (None, ()):
+                raise InputError(f"--{option} is for --task {name}. Leave it out.")
+    return kind
