@@ -237,7 +237,7 @@ def import_table(
             "missing": _texts(missing),
         },
         "log": {
-            "format": format,
+            "format": format and str(format).lower().replace("-", ""),
             "trial": _texts(trial),
             "correct": _texts(correct),
             "array": _texts(array),

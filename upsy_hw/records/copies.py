@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Hashable, Sequence
+from datetime import datetime
 from hashlib import blake2b
 from typing import Any
 
@@ -48,7 +49,7 @@ def _of_imports(sessions: Sequence[Session]) -> dict[Session, Session]:
     seen: dict[tuple[str, Hashable], Session] = {}
     selections: dict[tuple[str, Hashable], list[Session]] = defaultdict(list)
     originals = {}
-    for session in sorted(sessions, key=lambda s: (bool(s.group), s.started), reverse=True):
+    for session in sorted(sessions, key=_precedence, reverse=True):
         group, marks = name_key(session.group or ""), _marks_of_import(session)
         reading = _reading(session)
         known = [seen[group, mark] for mark in marks if (group, mark) in seen]
@@ -60,6 +61,13 @@ def _of_imports(sessions: Sequence[Session]) -> dict[Session, Session]:
             seen |= {(within, mark): session for mark in marks}
             selections[within, reading].append(session)
     return originals
+
+
+def _precedence(session: Session) -> tuple[bool, datetime, int]:
+    """Of two copies of a log in one import, the shorter was made while its rig still ran."""
+    imported = session.manifest.origin["import"].get("imported")
+    when = datetime.fromisoformat(imported) if imported else session.started
+    return bool(session.group), when, session.end.time_ns if session.end else 0
 
 
 def _reading(session: Session) -> Hashable:
@@ -79,6 +87,8 @@ def _are_nested(first: Session, second: Session) -> bool:
 def _marks_of_import(session: Session) -> list[Hashable]:
     """The same answers from one file; or, once it is saved again or added to, a telling series."""
     source, name = session.manifest.origin["import"], name_key(session.name)
+    if source.get("format"):
+        return _marks_of_log(session, source)
     answered = session.columns["status"] == STATUSES.index("answered")
     scores, difficulties, latencies_s = (
         session.columns[column][answered] for column in ("score", "difficulty", "latency_s")
@@ -89,8 +99,19 @@ def _marks_of_import(session: Session) -> list[Hashable]:
         (*alike, source.get("sha256"), name, frozenset(session.import_filters)),
     ]
     right = int(np.count_nonzero(scores > 0))
-    if max(len(np.unique(latencies_s)), min(right, len(scores) - right)) >= MIN_TELLING_ITEMS:
+    telling = max(len(np.unique(latencies_s)), min(right, len(scores) - right))
+    if telling >= MIN_TELLING_ITEMS and session.manifest.task.traits.in_order:
         marks.append((*alike, name, _digest(difficulties), _digest(latencies_s)))
+    return marks
+
+
+def _marks_of_log(session: Session, source: dict[str, Any]) -> list[Hashable]:
+    """A log is one session, however it was cut into trials and whatever its subject was called."""
+    label, name = source.get("session"), name_key(session.name)
+    # A file that has grown since is known by its start, and an undated one by its bytes.
+    when = session.started if source.get("dated") == "time" else source.get("sha256")
+    marks: list[Hashable] = [(source.get("sha256"), source.get("line"), label)]
+    marks.append((when, label, name, source.get("about", {}).get("box")))
     return marks
 
 

@@ -113,7 +113,9 @@ def _table_of(session: Session) -> Hashable:
     """Rows that `--where` picks from one file may be another set of animals."""
     if not session.is_imported:
         return None
-    return session.manifest.origin["import"].get("sha256"), session.import_filters
+    source = session.manifest.origin["import"]
+    # A rig writes a file a session, and the logs of one import go by one set of names.
+    return source.get("imported" if source.get("format") else "sha256"), session.import_filters
 
 
 def _source_of(session: Session) -> Hashable:

@@ -8,7 +8,6 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from upsy_hw.model.errors import InputError
 from upsy_hw.records.source import Dated
 from upsy_hw.tables.column import Column
 
@@ -38,12 +37,17 @@ class Start(NamedTuple):
         return cls(first, "day" if all(each.time() == time() for each in times) else "time")
 
 
-def read_dates(column: Column, layout: str | None = None) -> list[datetime]:
+def read_dates(column: Column, layout: str | None, *, month_first: bool = False) -> list[datetime]:
     """One for each of the column's distinct texts. `layout` is as for `strptime`."""
     column.refuse(column.missing(), "Every row needs its date. Fill it in, or use --where.")
     texts = [" ".join(text.split()) for text in column.texts]
     advice = 'Give --date-format, such as "%d/%m/%Y" or "%m/%d/%Y %H:%M".'
-    readings = [_read(texts, each) for each in ([layout] if layout else layouts_of(texts[0]))]
+    # One slip should be named as such, and not be blamed on the rows that are right.
+    samples = (texts[0], texts[len(texts) // 2], texts[-1])
+    layouts = [each for each in _LAYOUTS if any(parse(text, each) for text in samples)]
+    if month_first:
+        layouts = [each for each in layouts if not each.startswith("%d/")] or layouts
+    readings = [[parse(t, each) for t in texts] for each in ([layout] if layout else layouts)]
     whole = [dates for dates in readings if None not in dates]
     if not whole:
         best = min(readings, key=lambda dates: dates.count(None), default=[None] * len(texts))
@@ -55,22 +59,10 @@ def read_dates(column: Column, layout: str | None = None) -> list[datetime]:
     return [date for date in whole[0] if date]
 
 
-def layouts_of(text: str) -> list[str]:
-    """Each usual way of reading a text as a date."""
-    return [layout for layout in _LAYOUTS if parse(text, layout)]
-
-
 def parse(text: str, layout: str = _ISO) -> datetime | None:
     try:
         date = datetime.fromisoformat(text) if layout == _ISO else datetime.strptime(text, layout)
-    except ValueError:
+    except (ValueError, re.error):
         return None
     # `strptime` would take 201011, which may be 11 October 2020, for 1 January 2010.
     return date if date.year in _YEARS and not (layout == "%Y%m%d" and len(text) < 8) else None
-
-
-def _read(texts: Sequence[str], layout: str) -> list[datetime | None]:
-    try:
-        return [parse(text, layout) for text in texts]
-    except re.error as error:
-        raise InputError(f"--date-format {layout} names one part of a date twice.") from error

@@ -6,6 +6,7 @@ from hashlib import sha256
 from itertools import chain
 from pathlib import Path
 
+import msgspec
 import numpy as np
 from pandas import DataFrame
 
@@ -16,7 +17,9 @@ from upsy_hw.tables.column import MISSING, either_number, fold
 from upsy_hw.tables.drafts import Draft, manifest_of, new_source, source_file, write_drafts
 from upsy_hw.tables.grouping import Names
 from upsy_hw.tables.items import COMMON_ROLES, no_answers, read_items
-from upsy_hw.tables.request import Request
+from upsy_hw.tables.logs.formats import suggestion
+from upsy_hw.tables.logs.importer import LogImport
+from upsy_hw.tables.request import LogOptions, Request
 from upsy_hw.tables.sheet import Table, read_frame, read_table
 from upsy_hw.tables.trials import task_of
 
@@ -25,7 +28,19 @@ def write_sessions(source: Path | DataFrame, request: Request, out: Path) -> lis
     """Write the sessions under `out`, all or none, and give notes on how they were read."""
     refuse_existing(out)
     now = datetime.now().astimezone()
-    drafts, notes = _table_drafts(source, request, out, now)
+    if request.log.format is not None:
+        if not isinstance(source, Path):
+            raise InputError("`format` is for a rig's log. Leave it out for a DataFrame.")
+        logs = LogImport(source, request, now)
+        write_drafts(logs.drafts(), out)
+        return logs.notes
+    try:
+        drafts, notes = _table_drafts(source, request, out, now)
+    except InputError as error:
+        # Only now, since the table that a rig wrote may well be read as a plain one.
+        if isinstance(source, Path) and source.exists() and (hint := suggestion(source)):
+            raise InputError(f"{source} cannot be read as a table of trials. {hint}") from error
+        raise
     write_drafts(drafts, out)
     return notes
 
@@ -33,6 +48,11 @@ def write_sessions(source: Path | DataFrame, request: Request, out: Path) -> lis
 def _table_drafts(
     source: Path | DataFrame, request: Request, out: Path, now: datetime
 ) -> tuple[Iterator[Draft], list[str]]:
+    if request.log != LogOptions():
+        given = ", ".join(f"--{name}" for name in msgspec.to_builtins(request.log))
+        raise InputError(f"{given}: only a rig's log takes that, with its --format.")
+    if isinstance(source, Path) and source.is_dir():
+        raise InputError(f"{source} is a folder. Give one table, or for logs their --format.")
     kind = task_of(request)
     if isinstance(source, Path):
         expected = [*COMMON_ROLES, *kind.roles, *filter(None, request.columns.values())]

@@ -54,7 +54,7 @@ class Items(NamedTuple):
 
 def read_items(table: Table, kind: ImportedTask, request: Request, defaults: Names) -> Items:
     known = (*COMMON_ROLES, *kind.roles)
-    if stray := [role for role in request.columns if role not in known]:
+    if stray := [role for role, name in request.columns.items() if name and role not in known]:
         raise InputError(f"--column, for this --task: {unknown('role', stray[0], known)}")
     table, notes = shaping.select(table, request, kind.roles)
     roles = _a_row_a_trial(_cast(table, known, request), request.wide, notes)

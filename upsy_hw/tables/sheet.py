@@ -4,7 +4,8 @@ import csv
 import io
 import zipfile
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
 from typing import Any, Literal
@@ -29,6 +30,11 @@ HEAD_ROWS = 100
 SEPARATORS = ",;\t|"
 TOTALS = ("total", "totals", "grand total", "sum", "mean", "average")
 """What the first cell says in a row that sums up the others."""
+_ON_ENCODING = "Save it as UTF-8, or give `upsy import` its --encoding, such as cp1252 or utf-16."
+
+
+class NoRowsError(InputError):
+    """The file has a header, and nothing below it."""
 
 
 class Reading(Struct, frozen=True, kw_only=True):
@@ -64,7 +70,7 @@ def read_table(path: Path, expected: Collection[str] = (), reading: Reading | No
     # Files that were joined end to end repeat their header.
     body = body[~rows_equal(body, header) & ~rows_equal(body, [""] * len(header))]
     if body.empty:
-        raise InputError(f"{path} has no rows below its header, on line {cells.index[0]}.")
+        raise NoRowsError(f"{path} has no rows below its header, on line {cells.index[0]}.")
     usual_mark = "," if separator == ";" else "."
     return Table(path, header, body, [Spelling(reading.decimal, usual_mark, missing)] * len(header))
 
@@ -188,24 +194,30 @@ def _refuse_swallowed_rows(path: Path, cells: Any, separator: str, width: int) -
                 )
 
 
+@contextmanager
+def decoding(path: Path, encoding: str) -> Iterator[None]:
+    try:
+        yield
+    except UnicodeError as error:
+        name = encoding.upper().removesuffix("-SIG")
+        raise InputError(f"{path} is not {name} text. {_ON_ENCODING}") from error
+    except LookupError as error:
+        raise InputError(f'Unknown encoding "{encoding}". Try cp1252 or utf-16.') from error
+
+
 def _scan(path: Path, encoding: str) -> tuple[str, int]:
     """Check that a file is text of a size that can be read, and give its start and its lines."""
     start, lines = "", 0
-    advice = "Save it as UTF-8, or give `upsy import` its --encoding, such as cp1252 or utf-16."
-    try:
-        with path.open(encoding=encoding) as file:
-            while block := file.read(1_000_000):
-                if "\0" in block:
-                    line = lines + block.count("\n", 0, block.index("\0")) + 1
-                    raise InputError(f"{path}, line {line} has a NUL, so it is not text. {advice}")
-                start = start or block
-                lines += block.count("\n")
-                _refuse_size(path, lines - HEAD_ROWS, MAX_ROWS, "rows")
-    except UnicodeError as error:
-        name = encoding.upper().removesuffix("-SIG")
-        raise InputError(f"{path} is not {name} text. {advice}") from error
-    except LookupError as error:
-        raise InputError(f'Unknown encoding "{encoding}". Try cp1252 or utf-16.') from error
+    with decoding(path, encoding), path.open(encoding=encoding) as file:
+        while block := file.read(1_000_000):
+            if "\0" in block:
+                line = lines + block.count("\n", 0, block.index("\0")) + 1
+                raise InputError(
+                    f"{path}, line {line} has a NUL, so it is not text. {_ON_ENCODING}"
+                )
+            start = start or block
+            lines += block.count("\n")
+            _refuse_size(path, lines - HEAD_ROWS, MAX_ROWS, "rows")
     if not start.strip():
         raise InputError(f"{path} is empty.")
     return start, lines

@@ -12,6 +12,14 @@ from upsy_hw.tables.column import Column, Floats, fold
 from upsy_hw.tables.request import Scoring
 from upsy_hw.tables.trials.roles import NEEDED, Roles, Trials, truths
 
+LOG_TASK = TaskInfo(
+    name="log",
+    settings={},
+    score_range=(0.0, 1.0),
+    difficulty_range=(0.0, 0.0),
+    traits=Traits(has_score=False, has_difficulty=False),
+)
+
 
 def table_trials(roles: Roles, scoring: Scoring) -> Trials:
     chance = scoring.chance
@@ -69,15 +77,8 @@ def table_trials(roles: Roles, scoring: Scoring) -> Trials:
 
 
 def unjudged_trials(roles: Roles, scoring: Scoring) -> Trials:
-    task = TaskInfo(
-        name="log",
-        settings={},
-        score_range=(0.0, 1.0),
-        difficulty_range=(0.0, 0.0),
-        traits=Traits(has_score=False, has_difficulty=False),
-    )
     zeros = np.zeros(len(roles.table))
-    return Trials(task, zeros, zeros)
+    return Trials(LOG_TASK, zeros, zeros)
 
 
 def _difficulties(column: Column, levels: tuple[str, ...]) -> tuple[list[str], Floats]:
