@@ -1,4 +1,4 @@
-"""An emulated rig on the emulated, with a logic analyser on its pins."""
+"""An emulated rig in lock step, with a logic analyser on its pins."""
 
 from functools import partial
 from pathlib import Path
@@ -12,6 +12,7 @@ from upsy_hw.adapters.emulator.lockstep import LockStepPort
 from upsy_hw.adapters.emulator.subject import Finger
 from upsy_hw.adapters.serial.adapter import SerialAdapter
 from upsy_hw.hardware.rigfile import load_rig
+from upsy_hw.model.channels import Channels
 from upsy_hw.model.events import Fault, Note, Reached, Reward, Show
 from upsy_hw.model.time import to_ns
 
@@ -45,14 +46,15 @@ def levels(pins):
 
 
 class EmulatedRig:
-    def __init__(self, rig="bench", agent=None, ppm=0, noise=0, jitter_ns=0, seed=1):
+    def __init__(self, rig="bench", agent=None, ppm=0, noise=0, jitter_ns=0, seed=1, needs=None):
         self.rig_name, self.rig = rig, load_rig(rig).rig
         self.pins, self.events = [], []
-        finger = agent and Finger(agent, self.rig)
+        channels = needs and Channels.of(needs, self.rig)
+        finger = agent and Finger(agent, self.rig, channels)
         self.box = Box(self.rig, finger, lambda *change: self.pins.append(change), ppm)
         self.chip = self.box.chip
         self.port = LockStepPort(self.box, seed, noise, jitter_ns)
-        self.adapter = SerialAdapter(self.rig, self.port, seed)
+        self.adapter = SerialAdapter(self.rig, self.port, seed, channels)
         self.time_ns = self._frames = self._rewards = 0
 
     def run(self, seconds, *commands):
@@ -82,9 +84,9 @@ class EmulatedRig:
         lights = {name: (1,) * size for name, size in self.rig.lights().items()}
         return self.frame(*self.rig.buttons, **lights)
 
-    def reward(self, amount=1):
+    def reward(self, amount=1, at=""):
         self._rewards += 1
-        return Reward(self._rewards, amount)
+        return Reward(self._rewards, amount, at=at)
 
     def later(self, delay_ns, action, *arguments):
         self.box.at(self.chip.now_ns + delay_ns, partial(action, *arguments))
@@ -92,6 +94,11 @@ class EmulatedRig:
     def press(self, name, delay_ns, hold_ns=20 * MS):
         self.later(delay_ns, self.box.contact, name, True)
         self.later(delay_ns + hold_ns, self.box.contact, name, False)
+
+    def turn(self, axis, counts, edge_ns, delay_ns=0):
+        """Put the axis at each of these counts in turn."""
+        for step, count in enumerate(counts, 1):
+            self.later(delay_ns + step * edge_ns, self.box.move, axis, count)
 
     def freeze(self, seconds):
         """The board runs on, and the host does nothing."""

@@ -5,6 +5,21 @@
 #define SERIAL_RX_vect USART0_RX_vect
 #define SERIAL_EMPTY_vect USART0_UDRE_vect
 
+#define MAX_OUTPUTS 8
+#define MAX_PLAIN_LIGHTS 32
+#define MAX_AXES 3
+#define QUEUE_EVENTS 64
+
+// The speaker is timer 4's output A, on PH3. The shifts are those of the timer's prescalers.
+#define SPEAKER_CODE 0x3B
+#define SPEAKER_IN PINH
+#define SPEAKER_TIMER(name, unit) name##4##unit
+#define SPEAKER_NOISE_vect TIMER4_COMPB_vect
+#define SPEAKER_FORCE TCCR4C
+#define SPEAKER_MODE_A 0
+#define SPEAKER_MODE_B _BV(WGM42)
+#define SPEAKER_SHIFTS {0, 3, 6, 8, 10}
+
 // The port of each change interrupt.
 #define GROUP_0 PINB
 #define GROUP_2 PINK

@@ -2,6 +2,7 @@
 //
 // A board's own pins.h adds the type pin_t, pin_read, pin_write and pin_toggle, INLINE, and the block
 // ATOMIC { ... }, in which no interrupt runs. Levels are logical: true is on, or pressed.
+// It also defines MAX_OUTPUTS, MAX_PLAIN_LIGHTS, MAX_AXES, and QUEUE_EVENTS, a power of 2.
 #pragma once
 
 #include <stdbool.h>
@@ -37,6 +38,18 @@ bool board_edge_waits(void);
 
 // Toggles the pin every `half_period` × 4 µs, or stops for 0.
 void board_tone(const pin_t *pin, uint8_t half_period);
+
+// The speaker's pin, which a timer toggles every `half_period` sixteenths of a microsecond, or at
+// random for 0. Tune it while it is off. The first two give false for what cannot be done.
+bool board_is_speaker(uint8_t code);
+bool board_tune_speaker(uint32_t half_period);
+void board_speaker(bool on);
+
+// Axes, on a board with MAX_AXES above 0. Once one is added, axes_tick is called each millisecond.
+// Each of the wheel's edges calls axes_turned, and a finished conversion calls axes_converted.
+bool board_add_axis(uint8_t channel);
+void board_convert(uint8_t channel);
+void board_forget_axes(void);
 
 // The serial port. board_read gives -1 when nothing waits.
 int board_read(void);

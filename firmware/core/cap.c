@@ -26,10 +26,12 @@ static uint8_t lap, period_ends_to_log;
 static volatile bool may_owe;
 static bool owes_period_end;
 
-bool cap_allows(uint8_t output, uint8_t pulses, uint16_t max_per_minute)
+bool cap_allows(uint8_t output, uint16_t pulses, uint16_t max_per_minute)
 {
     return pulses <= max_per_minute && tallies[output].recent <= max_per_minute - pulses;
 }
+
+uint16_t cap_recent(uint8_t output) { return tallies[output].recent; }
 
 void cap_count(uint8_t output)
 {
@@ -62,7 +64,7 @@ void cap_restore(void)
     uint8_t age = 0;
     for (uint16_t back = 1; back <= LOG_BYTES && age < PERIODS; back++) {
         uint8_t entry = entry_at(back <= head ? head - back : head + LOG_BYTES - back) & ~LAP;
-        if (entry >> OUTPUT_SHIFT >= MAX_OUTPUTS) {
+        if (entry == PERIOD_ENDED || entry >> OUTPUT_SHIFT >= MAX_OUTPUTS) {
             age++;
             continue;
         }

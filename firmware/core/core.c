@@ -25,6 +25,7 @@ void core_forget_rig(void)
 {
     heard_at = clock_now();
     inputs_forget();
+    axes_forget();
     turn_all_off();
     reflexes_forget();
     outputs_forget();
@@ -59,4 +60,5 @@ void core_poll(void)
         link_abandon();
     link_transmit(now);
     cap_poll(now);
+    outputs_poll(now);
 }

@@ -56,7 +56,9 @@ void link_transmit(ticks_t now);
 void link_report_at(uint8_t type, uint8_t index, ticks_t time);
 void link_report(uint8_t type, uint8_t index);
 uint8_t link_reserve(uint8_t input, ticks_t time);
-void link_settle(uint8_t number, uint8_t input, bool pressed);
+void link_settle(uint8_t number, uint8_t input, uint8_t type);
+void link_report_with(uint8_t type, uint8_t index, const uint8_t *rest);
+bool link_is_backed_up(void);
 
 // memory.c
 bool memory_read(uint8_t *copy);
@@ -64,8 +66,9 @@ void memory_write(uint8_t *copy);
 void memory_apply(uint8_t *scratch);
 const uint8_t *memory_seal(void);
 
-// cap.c: call the first two with interrupts off.
-bool cap_allows(uint8_t output, uint8_t pulses, uint16_t max_per_minute);
+// cap.c: call the first three with interrupts off.
+bool cap_allows(uint8_t output, uint16_t pulses, uint16_t max_per_minute);
+uint16_t cap_recent(uint8_t output);
 void cap_count(uint8_t output);
 void cap_poll(ticks_t now);
 void cap_restore(void);
@@ -76,7 +79,7 @@ int8_t command_length(uint8_t type);
 bool command_run(uint8_t type, const uint8_t *body);
 
 // inputs.c
-bool inputs_add(uint8_t pin, uint8_t debounce_ms);
+bool inputs_add(uint8_t pin, uint8_t debounce_ms, bool awaited);
 void inputs_changed(uint8_t index, ticks_t now);
 void inputs_poll(void);
 bool inputs_in_doubt(void);
@@ -89,15 +92,31 @@ struct pulse_shape {
     ticks_t width, gap;
     uint16_t max_per_minute;
     uint8_t tone_half_period;
-    bool steady;
+    uint8_t role;
+};
+struct train {
+    uint16_t pulses;
+    ticks_t width, gap, max_on;
+    uint32_t half_period;
 };
 bool outputs_add(uint8_t pin, struct pulse_shape shape);
 bool outputs_has(uint8_t index);
 bool outputs_start(uint8_t index, uint8_t pulses, ticks_t first);
+bool outputs_pulse(uint8_t index, uint8_t pulses);
+bool outputs_train(uint8_t index, const struct train *train);
+void outputs_poll(ticks_t now);
 void outputs_cancel(uint8_t mask);
 void outputs_advance(void);
 void outputs_enable(bool enabled);
 void outputs_forget(void);
+
+// axes.c
+bool axes_add(uint8_t channel, uint16_t period_ms, uint8_t batch);
+bool axes_watch(uint8_t tagged_index, bool relative, int32_t low, int32_t high);
+void axes_turned(int8_t step);
+void axes_tick(void);
+void axes_converted(uint16_t level);
+void axes_forget(void);
 
 // lights.c
 bool lights_add_plain(uint8_t pin);

@@ -1,28 +1,32 @@
 // Buttons, levers and beams. A press is stamped at its first edge, and reported once the contact
 // has lasted long enough not to be a spike. Later edges are bounce until the input has rested,
-// released, for its debounce time.
+// released, for its debounce time. Only then is the release reported, with the stamp of its own first
+// edge.
 #include "core.h"
 
 // An input that only ever flickers must not hold back the events behind it for long.
 enum { MAX_EDGES_IN_DOUBT = 32 };
 
-enum state { READY, RESTING, IN_DOUBT };
+enum state { READY, LEAVING, IN_DOUBT };
 
 static struct input {
     uint16_t bit;
     uint8_t state, debounce_ms, event, edges;
-    bool owes_reflex;
-    ticks_t until;  // The end of the rest, or of the doubt if no other edge comes.
+    bool owes_reflex : 1;
+    bool awaited : 1;    // Its releases take their place in the queue at their first edge.
+    bool has_place : 1;  // The release that is under way has one.
+    ticks_t until;       // When the press or release is decided, if no other edge comes.
+    ticks_t left_at;
 } inputs[MAX_INPUTS];
 static uint8_t count;
 static volatile uint8_t in_doubt;
 static volatile uint16_t held, spikes;
 
-bool inputs_add(uint8_t pin, uint8_t debounce_ms)
+bool inputs_add(uint8_t pin, uint8_t debounce_ms, bool awaited)
 {
     if (count == MAX_INPUTS)
         return false;
-    inputs[count] = (struct input){.bit = 1U << count, .debounce_ms = debounce_ms};
+    inputs[count] = (struct input){.bit = 1U << count, .debounce_ms = debounce_ms, .awaited = awaited};
     if (!board_input(pin))
         return false;
     ATOMIC {
@@ -60,7 +64,7 @@ static void end_doubt(struct input *input, uint8_t index, bool pressed)
     board_catch_up();
     input->state = READY;
     in_doubt--;
-    link_settle(input->event, index, pressed);
+    link_settle(input->event, index, pressed ? PRESSED : SPIKED);
     if (!pressed) {
         spikes++;
         return;
@@ -68,6 +72,44 @@ static void end_doubt(struct input *input, uint8_t index, bool pressed)
     bool lit = lights_answer(input->bit);
     if (input->owes_reflex)
         reflexes_fire((lit ? ON_LIT_PRESS : ON_PRESS) + index, input->until - MIN_CONTACT_TICKS);
+}
+
+// Only a task that waits for releases is worth holding back the events behind one.
+static void begin_release(struct input *input, uint8_t index, ticks_t now)
+{
+    input->state = LEAVING;
+    input->left_at = now;
+    if (input->awaited) {
+        input->event = link_reserve(index, now);
+        input->has_place = true;
+        in_doubt++;
+    }
+}
+
+static void give_up_place(struct input *input, uint8_t index, uint8_t type)
+{
+    input->has_place = false;
+    in_doubt--;
+    link_settle(input->event, index, type);
+}
+
+static void end_release(struct input *input, uint8_t index, bool released)
+{
+    input->state = READY;
+    if (input->has_place)
+        give_up_place(input, index, released ? RELEASED : SPIKED);
+    else if (released)
+        link_report_at(RELEASED, index, input->left_at);
+}
+
+// A break that flickers on for long is no bounce, so the release is counted anew from here.
+static void bounce(struct input *input, uint8_t index, ticks_t now)
+{
+    if (!is_due(input->left_at + MAX_RELEASE_TICKS, now))
+        return;
+    input->left_at = now;
+    if (input->has_place)
+        give_up_place(input, index, SPIKED);
 }
 
 // Runs in the pins' interrupt, which has read the clock first of all.
@@ -85,17 +127,25 @@ void inputs_changed(uint8_t index, ticks_t now)
             return;
         }
         end_doubt(input, index, !active);
+    } else if (input->state == LEAVING && is_due(input->until, now)) {
+        end_release(input, index, active);
     }
     if (!active) {
-        input->state = RESTING;
+        if (input->state == READY)
+            begin_release(input, index, now);
+        else
+            bounce(input, index, now);
         input->until = now + input->debounce_ms * TICKS_PER_MS;
-    } else if (input->state == READY || is_due(input->until, now)) {
+        board_wake();
+    } else if (input->state == READY) {
         begin_doubt(input, index, now);
+    } else {
+        input->until = now + MAX_BOUNCE_TICKS;  // A contact that lasts this long is the hold again.
+        board_wake();
     }
     board_catch_up();
 }
 
-// Also ends each rest long before the clock's wrap could make it seem recent.
 void inputs_poll(void)
 {
     struct input *input = inputs;
@@ -103,14 +153,12 @@ void inputs_poll(void)
         if (input->state == READY)
             continue;
         ATOMIC {
-            if (!is_due(input->until, board_now())) {
-                if (input->state == IN_DOUBT)
-                    board_alarm(input->until);
-            } else if (input->state == IN_DOUBT) {
+            if (!is_due(input->until, board_now()))
+                board_alarm(input->until);
+            else if (input->state == IN_DOUBT)
                 end_doubt(input, index, held & input->bit);
-            } else {
-                input->state = READY;
-            }
+            else if (input->state == LEAVING)
+                end_release(input, index, !(held & input->bit));
         }
     }
 }

@@ -3,8 +3,9 @@
 
 #include "core.h"
 
-enum { QUEUE_EVENTS = 32, EVENT_BYTES = 5, STATUS_BYTES = 11, GREETING_BYTES = 13 + SEAL_BYTES };
-// The type of an event that may yet be a press or a spike. Nothing behind it is sent meanwhile.
+enum { EVENT_BYTES = 5, STATUS_BYTES = 11, GREETING_BYTES = 13 + SEAL_BYTES };
+enum { MAX_BODY_BYTES = MAX_AXES ? EVENT_BYTES + SAMPLED_BYTES : GREETING_BYTES };
+// The type of an event that may yet prove to be a spike. Nothing behind it is sent meanwhile.
 enum { UNSETTLED = 0 };
 
 // An event is stamped and queued in one atomic step, so the queue is in the order of time.
@@ -12,6 +13,8 @@ static struct event {
     uint8_t type, index;
     ticks_t time;
 } queue[QUEUE_EVENTS];
+// Only an axis's events say more, so a board with no axes keeps no room for that.
+static uint8_t rests[MAX_AXES ? QUEUE_EVENTS : 1][SAMPLED_BYTES];
 static volatile uint8_t next_event, oldest_event;
 static volatile bool overflowed;
 static uint8_t next_to_send;
@@ -46,6 +49,27 @@ void link_report(uint8_t type, uint8_t index)
     ATOMIC { link_report_at(type, index, board_now()); }
 }
 
+static uint8_t rest_bytes(uint8_t type)
+{
+    return !MAX_AXES ? 0 : type == SAMPLED ? SAMPLED_BYTES : type == MOVED ? MOVED_BYTES : 0;
+}
+
+// The main loop alone sends, so an interrupt may fill in the rest after the atomic step.
+void link_report_with(uint8_t type, uint8_t index, const uint8_t *rest)
+{
+    uint8_t number;
+    ATOMIC {
+        if (overflowed)
+            return;
+        number = next_event;
+        link_report_at(type, index, board_now());
+    }
+    if (MAX_AXES)
+        memcpy(rests[number % QUEUE_EVENTS], rest, rest_bytes(type));
+}
+
+bool link_is_backed_up(void) { return (uint8_t)(next_event - oldest_event) >= QUEUE_EVENTS / 2; }
+
 // Call these two with interrupts off.
 uint8_t link_reserve(uint8_t input, ticks_t time)
 {
@@ -54,14 +78,14 @@ uint8_t link_reserve(uint8_t input, ticks_t time)
     return number;
 }
 
-void link_settle(uint8_t number, uint8_t input, bool pressed)
+void link_settle(uint8_t number, uint8_t input, uint8_t type)
 {
     struct event *event = &queue[number % QUEUE_EVENTS];
     if (event->type != UNSETTLED || event->index != input)
         return;  // The queue had no room for it.
-    event->type = pressed ? PRESSED : SPIKED;
+    event->type = type;
     // A spike gives its place back where it can, so that a noisy input does not fill the queue.
-    if (!pressed && next_event == (uint8_t)(number + 1))
+    if (type == SPIKED && next_event == (uint8_t)(number + 1))
         next_event = number;
     board_wake();
 }
@@ -184,7 +208,7 @@ void link_receive(void)
     }
 }
 
-static uint8_t outgoing[HEADER_BYTES + GREETING_BYTES + CRC_BYTES];
+static uint8_t outgoing[HEADER_BYTES + MAX_BODY_BYTES + CRC_BYTES];
 static uint8_t *const body = outgoing + HEADER_BYTES;
 
 static bool has_room(void) { return board_write_room() >= sizeof outgoing + FRAMING_BYTES; }
@@ -219,7 +243,10 @@ static void send_event(uint8_t number)
     const struct event *event = &queue[number % QUEUE_EVENTS];
     body[0] = event->index;
     put32(body + 1, event->time);
-    send(event->type, number, EVENT_BYTES);
+    uint8_t more = rest_bytes(event->type);
+    if (more)
+        memcpy(body + EVENT_BYTES, rests[number % QUEUE_EVENTS], more);
+    send(event->type, number, EVENT_BYTES + more);
 }
 
 static void send_status(void)

@@ -1,16 +1,22 @@
-// Trains of timed pulses: the dispenser, tone, house light and sync line. The alarm's interrupt
-// makes the edges, so a busy or hung main loop cannot stretch a pulse.
+// Trains of timed pulses. A PULSE or a reflex gives those of an output's own shape, and reports
+// each. A TRAIN, which is a task's, brings its shape and reports only its start and its end.
+// The alarm's interrupt makes the edges, so a busy or hung main loop cannot stretch a pulse.
 #include "core.h"
 
 // An output is RESTING for the gap after a train that was cut.
 enum phase { IDLE, RESTING, WAITING, ON };
+// TRAINs with less than REST_TICKS between them are one bout, which the longest time on bounds.
+// An output whose bout was cut by that limit is SPENT, and must rest for as long.
+enum bout { NO_BOUT, RUNNING, LAST_STRETCH, PAUSED, SPENT };
 
 static struct output {
     pin_t pin;
     struct pulse_shape shape;
     volatile uint8_t phase;
-    uint8_t pulses_left;
+    volatile uint8_t bout;
+    uint16_t pulses_left;
     ticks_t next_edge;
+    ticks_t width, gap, limit_at, ended_at;  // Of a TRAIN, and of its bout.
 } outputs[MAX_OUTPUTS];
 static volatile uint8_t count;
 static volatile bool enabled;
@@ -20,7 +26,9 @@ INLINE void drive(const struct output *output, bool pulsing)
 {
     if (output->shape.tone_half_period)
         board_tone(&output->pin, pulsing ? output->shape.tone_half_period : 0);
-    pin_write(&output->pin, enabled && pulsing != output->shape.steady);
+    else if (output->shape.role == SPEAKER)
+        board_speaker(pulsing);
+    pin_write(&output->pin, enabled && pulsing != (output->shape.role == STEADY));
     board_catch_up();
 }
 
@@ -28,10 +36,13 @@ bool outputs_add(uint8_t pin, struct pulse_shape shape)
 {
     if (count == MAX_OUTPUTS || shape.width < MIN_PULSE_TICKS || shape.gap < MIN_PULSE_TICKS
         || shape.width > MAX_INTERVAL_TICKS || shape.gap > MAX_INTERVAL_TICKS
+        || (shape.role == SPEAKER && (shape.tone_half_period || !board_is_speaker(pin)))
         || !board_output(&outputs[count].pin, pin))
         return false;
     outputs[count].shape = shape;
     outputs[count].phase = IDLE;
+    outputs[count].pulses_left = 0;
+    outputs[count].bout = NO_BOUT;
     drive(&outputs[count], false);
     count++;
     return true;
@@ -41,6 +52,50 @@ bool outputs_has(uint8_t index) { return index < count; }
 
 void outputs_forget(void) { count = 0; }
 
+INLINE bool has_train(const struct output *output)
+{
+    return output->bout == RUNNING || output->bout == LAST_STRETCH;
+}
+
+// Call these three with interrupts off.
+static void end_train(struct output *output, uint8_t index, uint8_t cause, ticks_t now)
+{
+    drive(output, false);
+    output->phase = IDLE;
+    output->pulses_left = 0;
+    output->bout = cause == BY_LIMIT ? SPENT : PAUSED;
+    output->ended_at = now;
+    link_report_at(ENDED, index + cause, now);
+}
+
+// Each edge is timed from where the last was due, so that lateness does not add up.
+static void make_train_edge(struct output *output, uint8_t index)
+{
+    bool on = output->phase != ON;
+    drive(output, on);
+    output->phase = on ? ON : WAITING;
+    output->next_edge += on ? output->width : output->gap;
+    if (!is_due(output->next_edge, output->limit_at)) {
+        output->next_edge = output->limit_at;
+        output->bout = LAST_STRETCH;
+    }
+    if (on) {
+        output->pulses_left--;
+        if (output->shape.role != SPEAKER)
+            cap_count(index);
+    }
+}
+
+static __attribute__((noinline)) void advance_train(struct output *output, uint8_t index, ticks_t now)
+{
+    if (output->bout == LAST_STRETCH)
+        end_train(output, index, BY_LIMIT, now);
+    else if (output->phase == ON && !output->pulses_left)
+        end_train(output, index, 0, now);
+    else
+        make_train_edge(output, index);
+}
+
 // Makes the next edge if it is due. Call with interrupts off.
 INLINE void advance(struct output *output, uint8_t index)
 {
@@ -48,7 +103,9 @@ INLINE void advance(struct output *output, uint8_t index)
     board_catch_up();
     if (!is_due(output->next_edge, now))
         return;
-    if (output->phase == ON) {
+    if (has_train(output)) {
+        advance_train(output, index, now);
+    } else if (output->phase == ON) {
         drive(output, false);
         output->phase = WAITING;
         output->next_edge = now + output->shape.gap;
@@ -104,6 +161,38 @@ bool outputs_start(uint8_t index, uint8_t pulses, ticks_t first)
     return taken;
 }
 
+// Taking turns at several dispensers gives no more than the largest of their caps.
+static bool dispensers_allow(uint8_t pulses)
+{
+    uint32_t total = pulses;
+    uint16_t largest = 0;
+    const struct output *output = outputs;
+    for (uint8_t i = 0; i < count; i++, output++) {
+        if (output->shape.role != DISPENSER)
+            continue;
+        ATOMIC { total += (uint32_t)cap_recent(i) + output->pulses_left; }
+        if (output->shape.max_per_minute > largest)
+            largest = output->shape.max_per_minute;
+    }
+    return total <= largest;
+}
+
+bool outputs_pulse(uint8_t index, uint8_t pulses)
+{
+    if (!outputs_has(index) || !pulses)
+        return false;
+    bool dispenses = outputs[index].shape.role == DISPENSER;
+    ticks_t now = clock_now();
+    if (dispenses && !dispensers_allow(pulses)) {
+        link_report(REFUSED, index);
+    } else if (outputs_start(index, pulses, now)) {
+        reflexes_fire(ON_PULSE + index, now);
+        if (dispenses)
+            reflexes_fire(ON_REWARD, now);
+    }
+    return true;
+}
+
 void outputs_advance(void)
 {
     struct output *output = outputs;
@@ -116,6 +205,10 @@ void outputs_advance(void)
 static void cut(struct output *output, uint8_t index)
 {
     ticks_t now = board_now();
+    if (has_train(output)) {
+        end_train(output, index, BY_CUT, now);
+        return;
+    }
     drive(output, false);
     link_report_at(CUT, output->phase == ON ? index + IN_PULSE : index, now);
     output->phase = RESTING;
@@ -132,6 +225,66 @@ void outputs_cancel(uint8_t mask)
         }
     }
     outputs_advance();
+}
+
+static bool is_timeable(ticks_t span) { return span >= MIN_PULSE_TICKS && span <= MAX_ON_TICKS; }
+
+// Gives 0, or else why the train is denied. Nothing is running at the output.
+static uint8_t begin_train(struct output *output, uint8_t index, const struct train *train)
+{
+    ticks_t now = clock_now();
+    ticks_t rest = output->bout == SPENT ? train->max_on : REST_TICKS;
+    if (output->bout != NO_BOUT && is_due(output->ended_at + rest, now))
+        output->bout = NO_BOUT;
+    if (output->bout == PAUSED && is_due(output->limit_at, now + MIN_PULSE_TICKS))
+        output->bout = SPENT;
+    if (output->bout == SPENT)
+        return BY_LIMIT;
+    output->width = train->width;
+    output->gap = train->gap;
+    ATOMIC {
+        if (output->phase > RESTING || !cap_allows(index, train->pulses, output->shape.max_per_minute))
+            return BY_CAP;
+        output->next_edge = now = board_now();
+        if (output->bout == NO_BOUT)
+            output->limit_at = now + train->max_on;
+        output->bout = RUNNING;
+        output->pulses_left = train->pulses;
+        make_train_edge(output, index);
+        link_report_at(STARTED, index, now);
+    }
+    attend(output, index);
+    return 0;
+}
+
+bool outputs_train(uint8_t index, const struct train *train)
+{
+    if (!outputs_has(index) || outputs[index].shape.role == DISPENSER || !is_timeable(train->width)
+        || !is_timeable(train->gap) || !is_timeable(train->max_on))
+        return false;
+    struct output *output = &outputs[index];
+    ATOMIC {
+        if (output->phase > RESTING)
+            cut(output, index);
+    }
+    if (output->shape.role == SPEAKER && !board_tune_speaker(train->half_period))
+        return false;
+    uint8_t denial = train->pulses ? begin_train(output, index, train) : 0;
+    if (denial)
+        link_report(DENIED, index + denial);
+    else if (!train->pulses)
+        link_report(STARTED, index);
+    return true;
+}
+
+// Forgets each bout before the clock's wrap could make it seem recent. One output a pass is enough.
+void outputs_poll(ticks_t now)
+{
+    static uint8_t turn;
+    turn = turn + 1 < count ? turn + 1 : 0;
+    struct output *output = &outputs[turn];
+    if (output->bout >= PAUSED && is_due(output->ended_at + MAX_ON_TICKS, now))
+        output->bout = NO_BOUT;
 }
 
 void outputs_enable(bool now_enabled)

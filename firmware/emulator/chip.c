@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include <avr_adc.h>
 #include <avr_eeprom.h>
 #include <avr_extint.h>
 #include <avr_ioport.h>
@@ -16,6 +17,9 @@ enum { SERIAL = 255, FLOATING = 2 };
 enum { MCUSR = 0x54, POWER_ON = 1, EXTERNAL = 2 };
 // A run ends this soon after the chip does something, so that the caller can answer in time.
 enum { NOTICE_CYCLES = 1600 };
+// The edges of a sound come too fast for that, so only the first after this much silence ends a run.
+enum { SILENCE_CYCLES = 32000 };
+enum { SUPPLY_MV = 5000 };
 // The receiver's two buffers and its shift register.
 enum { UNREAD_BYTES = 3, BITS_A_BYTE = 10 };
 enum { EEPROM_BUSY = 2, EEPROM_WRITE_CYCLES = 54400 };
@@ -46,6 +50,8 @@ struct chip {
         uint64_t overruns, eeprom_writes;
     } counts;
     uint64_t stop;
+    int speaker;
+    uint64_t sounded_at;
     unsigned logged;
     struct entry log[LOG_ENTRIES];
 };
@@ -68,6 +74,12 @@ static void note(struct chip *chip, uint32_t pin, uint32_t value)
     uint64_t now = chip->avr->cycle;
     if (chip->logged < LOG_ENTRIES)
         chip->log[chip->logged++] = (struct entry){now, pin, value};
+    if ((int)pin == chip->speaker) {
+        bool goes_on = now - chip->sounded_at < SILENCE_CYCLES;
+        chip->sounded_at = now;
+        if (goes_on && chip->logged < LOG_ENTRIES / 2)
+            return;
+    }
     if (now + NOTICE_CYCLES < chip->stop)
         stop_at(chip, now + NOTICE_CYCLES);
 }
@@ -217,7 +229,9 @@ struct chip *chip_new(const char *mcu)
     avr_t *avr = chip->avr = avr_make_mcu_by_name(mcu);
     avr_init(avr);
     avr->frequency = 16000000;
+    avr->vcc = avr->avcc = SUPPLY_MV;
     avr->sleep = never_sleep;
+    chip->speaker = -1;
     avr->data[MCUSR] = POWER_ON;
     for (avr_io_t *io = avr->io_port; io; io = io->next)
         attach(chip, io);
@@ -304,6 +318,13 @@ void chip_drive(struct chip *chip, int pin, bool high)
     io->external.pull_value = (io->external.pull_value & ~mask) | (high ? mask : 0);
     avr_raise_irq(io->io.irq + pin % 8, high);
 }
+
+void chip_apply(struct chip *chip, int channel, unsigned millivolts)
+{
+    avr_raise_irq(avr_io_getirq(chip->avr, AVR_IOCTL_ADC_GETIRQ, ADC_IRQ_ADC0 + channel), millivolts);
+}
+
+void chip_set_speaker(struct chip *chip, int pin) { chip->speaker = pin; }
 
 // A loss of power also clears the RAM.
 void chip_reset(struct chip *chip, bool power)

@@ -1,6 +1,7 @@
 """The interfaces that come with upsy-hw. Each imports its adapter only when it connects."""
 
 import math
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -8,7 +9,9 @@ from msgspec import Meta
 
 from upsy_hw.model.adapter import Adapter, Setup
 from upsy_hw.model.interface import Interface
-from upsy_hw.model.needs import CHANNEL_KINDS
+from upsy_hw.model.needs import CHANNEL_KINDS, Needs
+from upsy_hw.model.rig import Rig
+from upsy_hw.model.stimuli import Audio
 
 
 class Direct(Interface, frozen=True):
@@ -29,6 +32,11 @@ class Zmq(Direct, frozen=True):
 class _ThroughBoard(Interface, frozen=True):
     serves = tuple(kind for kind in CHANNEL_KINDS if kind != "screens")
     watched = True
+
+    def misfits(self, needs: Needs, rig: Rig | None, sounds: Iterable[Audio]) -> Iterable[str]:
+        from upsy_hw.hardware.abilities import board_misfits
+
+        return board_misfits(needs, rig, sounds) if rig and rig.board else ()
 
 
 class Emulator(_ThroughBoard, frozen=True):
@@ -52,23 +60,6 @@ class Serial(_ThroughBoard, frozen=True):
         from upsy_hw.adapters import serial
 
         return serial.connect(setup)
-
-
-class Page(Interface, frozen=True):
-    living = True
-    watched = True
-    uses_port = "optional"
-    extra = "lab"
-
-    host: str = "127.0.0.1"
-    port: Annotated[int, Meta(ge=0, le=65_535)] = 0
-    autostart: bool = False
-    sound: bool = True
-
-    def connect(self, setup: Setup) -> Adapter:
-        from upsy_hw.adapters import browser
-
-        return browser.connect(setup, self)
 
 
 class Remote(Interface, frozen=True):

@@ -24,6 +24,8 @@ class BoardType(Struct, frozen=True):
     """The ports with change interrupts, without which a press cannot be stamped."""
     speaker_pin: str
     """A timer toggles it, so that no interrupt can bend a tone."""
+    max_tone_hz: int
+    """Up to here, that timer is within 1% of any pitch."""
     max_outputs: int
     max_axes: int
 
@@ -46,6 +48,7 @@ _UNO = BoardType(
     _pins("D0 D1 D2 D3 D4 D5 D6 D7 B0 B1 B2 B3 B4 B5", "C0 C1 C2 C3 C4 C5"),
     "BCD",
     speaker_pin="D11",
+    max_tone_hz=16_000,
     max_outputs=6,
     max_axes=0,
 )
@@ -59,6 +62,7 @@ _MEGA = BoardType(
     ),
     "BK",
     speaker_pin="D6",
+    max_tone_hz=20_000,
     max_outputs=8,
     max_axes=3,
 )

@@ -174,6 +174,8 @@ class Screen(Part, frozen=True, kw_only=True):
     width_px: Annotated[int, Meta(ge=8, le=4096)] = 256
     distance_mm: Length | None = None
     """From the subject's eyes. With it, sizes can be in degrees of visual angle."""
+    gamma: Annotated[float, Meta(ge=1, le=4)] = 1
+    """Its luminance is a pixel's value to this power, and gratings are corrected for that."""
 
 
 class Sync(Pulser, frozen=True, kw_only=True):
@@ -279,7 +281,9 @@ class Rig(Part, frozen=True, kw_only=True):
         px_per_mm = screen.width_px / screen.width_mm
         degree_mm = screen.distance_mm and 2 * screen.distance_mm * math.tan(math.radians(0.5))
         height_px = max(round(screen.height_mm * px_per_mm), 1)
-        return Surface(screen.width_px, height_px, degree_mm and degree_mm * px_per_mm)
+        return Surface(
+            screen.width_px, height_px, degree_mm and degree_mm * px_per_mm, gamma=screen.gamma
+        )
 
     def inputs(self) -> dict[str, Sensor | Button]:
         return {**self.buttons, **self.sensors}

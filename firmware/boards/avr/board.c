@@ -1,11 +1,10 @@
-// The core's board on an 8-bit AVR. BOARD_HEADER names the file with the chip's particulars.
+// The core's board on an 8-bit AVR. Its sounds and its axes have files of their own.
 #include <avr/eeprom.h>
 #include <avr/interrupt.h>
 #include <avr/sleep.h>
 #include <avr/wdt.h>
 #include <util/delay.h>
 
-#include BOARD_HEADER
 #include "core.h"
 
 static volatile bool woken;
@@ -165,26 +164,6 @@ CHANGE_INTERRUPT(2)
 CHANGE_INTERRUPT(1)
 #endif
 
-// Tone: timer 2 counts 4 µs.
-
-static const pin_t *volatile tone_pin;
-
-ISR(TIMER2_COMPA_vect) { pin_toggle(tone_pin); }
-
-void board_tone(const pin_t *pin, uint8_t half_period)
-{
-    TIMSK2 = 0;
-    TCCR2B = 0;
-    if (!half_period)
-        return;
-    tone_pin = pin;
-    TCNT2 = 0;
-    OCR2A = half_period - 1;
-    TCCR2B = _BV(CS22);
-    TIFR2 = _BV(OCF2A);
-    TIMSK2 = _BV(OCIE2A);
-}
-
 // Serial port. Bytes that find no room are dropped, and the link resends them.
 
 enum { DIVISOR_1M_BAUD = 1, DIVISOR_115200_BAUD = 16 };
@@ -270,6 +249,8 @@ void board_hang(void)
 static void restart(void)
 {
     UCSR0B = TIMSK2 = 0;
+    board_speaker(false);
+    axes_forget();
     board_unwatch_all();
     for (uint8_t i = 0; i < sizeof ports / sizeof *ports; i++) {
         struct port *port = (struct port *)ports[i].in;

@@ -1,9 +1,11 @@
-// Pins and atomic blocks on an AVR.
+// Pins and atomic blocks on an AVR. BOARD_HEADER names the file with the chip's particulars.
 #pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
 #include <util/atomic.h>
+
+#include BOARD_HEADER
 
 #define ATOMIC ATOMIC_BLOCK(ATOMIC_RESTORESTATE)
 #define SURVIVES_RESET __attribute__((section(".noinit")))

@@ -26,6 +26,14 @@ void board_store(uint16_t address, uint8_t byte) { store[address] = ~byte; }
 bool board_store_is_free(void) { return true; }
 
 void board_tone(const pin_t *pin, uint8_t half_period) { (void)pin, (void)half_period; }
+bool board_is_speaker(uint8_t code) { return code == 0; }
+bool board_tune_speaker(uint32_t half_period) { return half_period != 1; }
+void board_speaker(bool on) { (void)on; }
+
+// A program drives the axes itself, with axes_turned and axes_tick. A conversion takes no time.
+bool board_add_axis(uint8_t channel) { return channel < 8 || channel == WHEEL; }
+void board_convert(uint8_t channel) { axes_converted((now + channel) % 1024); }
+void board_forget_axes(void) {}
 
 void board_alarm(ticks_t when)
 {

@@ -8,6 +8,11 @@
 #define SURVIVES_RESET
 #define INLINE static inline
 
+#define MAX_OUTPUTS 8
+#define MAX_PLAIN_LIGHTS 32
+#define MAX_AXES 3
+#define QUEUE_EVENTS 32
+
 typedef struct {
     uint8_t number;
 } pin_t;

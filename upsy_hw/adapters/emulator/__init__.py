@@ -40,7 +40,7 @@ class EmulatorAdapter:
                 port = SerialPort(self._serve(box, stack))
             else:
                 port = LockStepPort(box, setup.seed, settings.noise, to_ns(settings.jitter_s))
-            self._serial = SerialAdapter(setup.rig, port, setup.seed)
+            self._serial = SerialAdapter(setup.rig, port, setup.seed, setup.channels)
             stack.callback(self._serial.close)
             self.close = stack.pop_all().close
         board = self._serial.source
@@ -67,7 +67,8 @@ def connect(setup: Setup, settings: Emulator) -> EmulatorAdapter:
             "The emulated box is empty. Put a program in it with --agent (say, ideal)."
         )
     assert setup.rig is not None
-    return EmulatorAdapter(setup, Finger(setup.agent, setup.rig), "symbols", {}, settings)
+    finger = Finger(setup.agent, setup.rig, setup.channels)
+    return EmulatorAdapter(setup, finger, "symbols", {}, settings)
 
 
 def connect_subject(

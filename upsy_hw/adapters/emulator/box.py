@@ -5,20 +5,21 @@ from collections.abc import Callable, Collection
 from functools import partial
 from itertools import count
 
+from upsy_hw.adapters.emulator.axes import AxisDriver
 from upsy_hw.adapters.emulator.chip import SERIAL, Chip
 from upsy_hw.adapters.emulator.drivers import Chain, Matrices
+from upsy_hw.adapters.emulator.ear import SILENCE_NS, Ear, Sounding
 from upsy_hw.adapters.emulator.eeprom import remember
 from upsy_hw.adapters.emulator.subject import Subject
 from upsy_hw.adapters.serial.flash import image_path
 from upsy_hw.hardware.wiring import LightMap, board_type, light_places, pin_name
-from upsy_hw.model.rig import Output, Pin, Rig
+from upsy_hw.model.rig import Dispenser, Output, Pin, Rig
 from upsy_hw.model.time import to_ns
 
 SETTLE_NS = to_ns(150e-6)
 """A frame is whole once the lights' pins have been still for this long."""
 NOTICE_NS = to_ns(0.002)
 """A reward is sensed with the frame that follows within this, or else alone."""
-SILENCE_NS = to_ns(0.0025)
 DROP_NS = to_ns(0.005)
 
 Trace = Callable[[int, str, int], None]
@@ -64,6 +65,13 @@ class Box:
             for name, bits in self._panels.items()
             for light, bit in enumerate(bits)
         }
+        self._ear = Ear(self._hear)
+        self._sounding: Sounding | None = None
+        self._sound_changed = False
+        self._axes = {
+            name: AxisDriver(self.chip, board, axis, partial(self._moved, name))
+            for name, axis in rig.axes.items()
+        }
         self._wire_up()
 
     def run(self, until_ns: int) -> bytes:
@@ -85,6 +93,8 @@ class Box:
         """When something outside the chip next happens."""
         times = (
             self._look_ns,
+            self._ear.wake_ns,
+            *(axis.wake_ns for axis in self._axes.values()),
             self._agenda[0][0] if self._agenda else None,
             self.subject.wake_ns if self.subject else None,
         )
@@ -98,6 +108,14 @@ class Box:
         part = self._rig.inputs()[name]
         self.chip.drive(self._code(part.pin), active != part.active_low)
         self._trace(self.chip.now_ns, f"contact.{name}", int(active))
+
+    def move(self, name: str, count: int) -> None:
+        """Turn a wheel to this many edges from where it began, or set a level above its zero."""
+        self._axes[name].target = count
+        self._axes[name].advance(self.chip.now_ns)
+
+    def _moved(self, name: str, count: int) -> None:
+        self._trace(self.chip.now_ns, f"axis.{name}", count)
 
     def _code(self, pin: Pin | None) -> int:
         return self._board.pins[pin_name(pin)]
@@ -117,11 +135,15 @@ class Box:
         self._shifting = {self._code(pin): drive for pin, drive in shifting}
         self._showing = {self._code(pin): drive for pin, drive in showing}
         self._pulsers = {self._code(p.pin): (name, p) for name, p in rig.pulsers().items()}
+        self._speaker = self._code(rig.board_speaker.pin) if rig.board_speaker else -1
+        self.chip.set_speaker(self._speaker)
         for part in rig.inputs().values():
             self.chip.drive(self._code(part.pin), part.active_low)
 
     def _edge(self, time_ns: int, pin: int, level: int) -> None:
-        if drive := self._shifting.get(pin):
+        if pin == self._speaker:
+            self._ear.edge(time_ns, level == 1)
+        elif drive := self._shifting.get(pin):
             drive(level)
             self._look_ns = time_ns + SETTLE_NS
         elif drive := self._showing.get(pin):
@@ -165,15 +187,24 @@ class Box:
             self._switch(name, time_ns, True)
             self.at(time_ns + SILENCE_NS, listen)
 
+    def _hear(self, time_ns: int, sounding: Sounding | None) -> None:
+        if bool(sounding) != bool(self._sounding):
+            self._trace(time_ns, "speaker", int(bool(sounding)))
+        if sounding:
+            self._trace(time_ns, "speaker.hz", round(sounding.hz or 0))
+        self._sounding, self._sound_changed = sounding, True
+        self._changed_ns = max(self._changed_ns, time_ns)
+        self._look_ns = self._look_ns or time_ns + SETTLE_NS
+
     def _switch(self, name: str, time_ns: int, on: bool) -> None:
         rig = self._rig
         if on == self._on[name]:
             return
         self._on[name] = on
         self._trace(time_ns, name, int(on))
-        if name == "reward" and on:
-            self._sense(time_ns, rig.reward_step)
-            if (sensor := rig.dispenser.drop_sensor) and not self.jammed:
+        if isinstance(part := rig.pulsers()[name], Dispenser) and on:
+            self._sense(time_ns, part.reward_step)
+            if (sensor := part.drop_sensor) and not self.jammed:
                 self.at(time_ns + DROP_NS, partial(self.contact, sensor, True))
                 self.at(time_ns + 2 * DROP_NS, partial(self.contact, sensor, False))
         elif name == rig.penalty and on != rig.outputs[name].steady:
@@ -188,15 +219,23 @@ class Box:
         while self._agenda and self._agenda[0][0] <= now_ns:
             heapq.heappop(self._agenda)[2]()
         subject = self.subject
+        self._ear.listen(now_ns)
         if self._look_ns is not None and self._look_ns <= now_ns:
-            self._look_ns = None
-            if subject and (self._lights != self._seen or self._reward):
+            # A frame and the sound that came with it make one observation.
+            is_whole = self._ear.is_sure(self._changed_ns)
+            self._look_ns = None if is_whole else now_ns + SETTLE_NS
+            has_changed = self._lights != self._seen or self._reward or self._sound_changed
+            if subject and is_whole and has_changed:
                 self._show(subject)
         if subject and (wake_ns := subject.wake_ns) is not None and wake_ns <= now_ns:
             was, self._held = self._held, tuple(subject.touch(now_ns))
-            for name in self._rig.buttons:
+            for name in self._rig.inputs():
                 if (name in was) != (name in self._held):
                     self.contact(name, name in self._held)
+            for name, position in subject.positions.items() if self._axes else ():
+                self._axes[name].target = round(position / self._rig.axes[name].per_count)
+        for axis in self._axes.values():
+            axis.advance(now_ns)
 
     def _show(self, subject: Subject) -> None:
         lights = self._seen = self._lights
@@ -205,4 +244,9 @@ class Box:
         }
         lit = tuple(name for name, bit in self._lamps.items() if lights >> bit & 1)
         reward, self._reward = self._reward, 0.0
+        if self._sound_changed:
+            from upsy_hw.stimuli.presentation import Heard
+
+            self._sound_changed = False
+            subject.hear((Heard(self._sounding.hz),) if self._sounding else ())
         subject.see(self._changed_ns, panels, lit, reward)

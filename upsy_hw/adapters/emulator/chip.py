@@ -46,6 +46,8 @@ _FUNCTIONS = {
     "chip_asleep_until": (c_uint64, [c_void_p]),
     "chip_send": (c_uint, [c_void_p, c_char_p, c_uint]),
     "chip_drive": (None, [c_void_p, c_int, c_bool]),
+    "chip_apply": (None, [c_void_p, c_int, c_uint]),
+    "chip_set_speaker": (None, [c_void_p, c_int]),
     "chip_reset": (None, [c_void_p, c_bool]),
     "chip_hang": (None, [c_void_p, c_bool]),
 }
@@ -97,6 +99,14 @@ class Chip:
 
     def drive(self, pin: int, high: bool) -> None:
         self._library.chip_drive(self._handle, pin, high)
+
+    def apply(self, channel: int, millivolts: int) -> None:
+        """To an input of the converter."""
+        self._library.chip_apply(self._handle, channel, millivolts)
+
+    def set_speaker(self, pin: int) -> None:
+        """Only the first edge of a sound at this pin ends a run."""
+        self._library.chip_set_speaker(self._handle, pin)
 
     def reset(self, power: bool = False) -> None:
         """By the reset pin, or by a loss of power."""

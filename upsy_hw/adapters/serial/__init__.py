@@ -13,4 +13,5 @@ def connect(setup: Setup) -> SerialAdapter:
             "A program cannot press a physical rig's buttons. Drop --agent, or use --via emulator, "
             "or give the agent to `upsy rig emulate`."
         )
-    return SerialAdapter(setup.rig, open_port(setup.rig, setup.port), setup.seed)
+    port = open_port(setup.rig, setup.port)
+    return SerialAdapter(setup.rig, port, setup.seed, setup.channels)

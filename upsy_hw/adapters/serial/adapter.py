@@ -9,8 +9,22 @@ from upsy_hw.adapters.serial.link import Link, LinkLostError, establish
 from upsy_hw.adapters.serial.port import Port
 from upsy_hw.adapters.serial.translator import BoardTranslator
 from upsy_hw.model.adapter import STEP_BUDGET_S, Source
+from upsy_hw.model.channels import Channels
 from upsy_hw.model.errors import InputError
-from upsy_hw.model.events import Command, Event, Fault, Note, Paid, Pressed, Reached, Reward
+from upsy_hw.model.events import (
+    Command,
+    Event,
+    Fault,
+    Moved,
+    Note,
+    Paid,
+    Play,
+    Pressed,
+    Pulse,
+    Reached,
+    Released,
+    Reward,
+)
 from upsy_hw.model.rig import Rig
 from upsy_hw.model.task import stream
 from upsy_hw.model.time import to_ns
@@ -22,16 +36,20 @@ MAX_LAG_NS = to_ns(0.02)
 LATE_NS = to_ns(2)
 """A reward that came later than this would reinforce whatever the subject is doing by then."""
 _TOO_LATE = "It would have come late, as the computer slept or stood still."
+_ENDS_STEP = Pressed, Moved, Fault
 _WAKE_NS = to_ns(STEP_BUDGET_S)
 
 
 class SerialAdapter:
     """The board is spoken to only within `step`, so a stalled session turns its outputs off."""
 
-    def __init__(self, rig: Rig, port: Port, seed: int = 0) -> None:
+    def __init__(
+        self, rig: Rig, port: Port, seed: int = 0, channels: Channels | None = None
+    ) -> None:
         self._rig, self._port = rig, port
+        self._awaited = channels.inputs if channels and channels.releases else ()
         try:
-            self._translator = BoardTranslator(rig)
+            self._translator = BoardTranslator(rig, self._awaited)
             # Whether the board takes this rig is found out before anything is recorded.
             trial = establish(port, self._translator.layout)
         except BaseException:
@@ -56,10 +74,11 @@ class SerialAdapter:
             self._begin()
         events: list[Event] = []
         for command in commands:
-            if isinstance(command, Reward) and self._lag_ns() > LATE_NS:
-                events.append(Paid(self._told_ns, command.id, "refused", reason=_TOO_LATE))
-            else:
-                events += self._translator.accept(command, self._told_ns)
+            for event in self._accept(command):
+                if isinstance(event, Fault):
+                    self._heard.appendleft(event)  # It ends the step, so it comes last.
+                else:
+                    events.append(event)
         if self._interrupted:
             self._translator.show_again()
         reached: list[Event] = []
@@ -72,13 +91,15 @@ class SerialAdapter:
                 ):
                     self._told_ns = max(until_ns, self._told_ns, event.time_ns - MAX_LAG_NS)
                     return self._answer([*events, Reached(self._told_ns)])
-                self._told_ns = self._heard.popleft().time_ns
+                self._told_ns = max(self._told_ns, self._heard.popleft().time_ns)
                 if isinstance(event, Reached):
                     reached = [event]
                     continue
                 events.append(event)
                 reached = []
-                if isinstance(event, Pressed | Fault):
+                if isinstance(event, _ENDS_STEP) or (
+                    isinstance(event, Released) and event.button in self._awaited
+                ):
                     return self._answer(events)
             # What is recorded now will not delay the answer to the next press.
             if (events and self._port.clock == "wall") or time.monotonic() >= stop_s:
@@ -89,6 +110,16 @@ class SerialAdapter:
         if self._link:
             self._link.close()
         self._port.close()
+
+    def _accept(self, command: Command) -> list[Event]:
+        if isinstance(command, Reward) and self._lag_ns() > LATE_NS:
+            return [Paid(self._told_ns, command.id, "refused", reason=_TOO_LATE)]
+        if isinstance(command, Play | Pulse):
+            if self._heard_at_host_ns is not None and not self._ready:
+                return []  # The loss of the board has spoiled its item, or is about to.
+            if self._lag_ns() > LATE_NS:
+                return [Fault(self._told_ns, f"A sound or a train was left out. {_TOO_LATE}")]
+        return self._translator.accept(command, self._told_ns)
 
     def _lag_ns(self) -> int:
         """How long ago the latest event that the task knows of took place."""
@@ -123,7 +154,7 @@ class SerialAdapter:
 
     def _converse(self, link: Link, until_ns: int, wait: bool) -> None:
         assert link.clock
-        for order in self._translator.orders():
+        for order in self._translator.orders(link.clock.cautious_rate):
             link.send(order)
         now_ns = self._port.now_ns()
         wake_ns = now_ns + _WAKE_NS
@@ -136,8 +167,9 @@ class SerialAdapter:
             link.transmit()
             return
         for report in link.exchange(wake_ns, link.clock.host_ns(until_ns - self._origin_ns)):
-            self._heard_ns = self._origin_ns + report.elapsed_ns
-            self._heard.extend(self._translator.hear(report, self._heard_ns))
+            time_ns = self._origin_ns + report.elapsed_ns
+            self._heard_ns = max(self._heard_ns, time_ns)
+            self._heard.extend(self._translator.hear(report, time_ns))
         if self._heard_ns >= self._health_ns:
             self._note_health(link, link.clock)
 

@@ -42,6 +42,8 @@ class Clock:
     def advance(self, ticks: int) -> int:
         """Nanoseconds since the first tick. A better rate never moves a time already given."""
         step_ns = self._since_latest_ns(ticks)
+        if step_ns < 0:  # A release is reported only once it is sure, after its stamp.
+            return max(round(self._elapsed_ns + step_ns * self.rate), 0)
         self._ticks = ticks
         self._board_ns += step_ns
         self._elapsed_ns += step_ns * self.rate
@@ -73,6 +75,11 @@ class Clock:
     def drift_ppm(self) -> tuple[float, float]:
         """By how much the board runs fast, and the uncertainty of that."""
         return (1 / self.rate - 1) * 1e6, self.rate_uncertainty * 1e6
+
+    @property
+    def cautious_rate(self) -> float:
+        """The possible rate that is nearest to 1. To correct by it can never make things worse."""
+        return min(max(1, self.rate - self.rate_uncertainty), self.rate + self.rate_uncertainty)
 
     @property
     def round_trip_ns(self) -> int:

@@ -28,6 +28,9 @@ MAX_PAUSE_NS = to_ns(600)
 
 _ASLEEP = "the computer slept or stood still"
 _EVENTS = {kind.value: kind for kind in ToHost if kind >= ToHost.PRESSED}
+_EVENT_BYTES = dict.fromkeys(_EVENTS, protocol.EVENT_BODY.size)
+_EVENT_BYTES[ToHost.MOVED] += protocol.MOVED_REST.size
+_EVENT_BYTES[ToHost.SAMPLED] += protocol.SAMPLED_REST.size
 
 
 class LinkLostError(OSError):
@@ -49,6 +52,8 @@ class Report(NamedTuple):
     """Of the train that a DONE or CUT ends."""
     cut_on_ns: int = 0
     """How long the pulse that a CUT fell in had been on."""
+    rest: bytes = b""
+    """What an axis's event says besides."""
 
 
 class Link:
@@ -158,9 +163,11 @@ class Link:
             self._greeted(body)
         elif not self.greeting:
             pass  # It was meant for an earlier connection.
-        elif kind in _EVENTS and len(body) == protocol.EVENT_BODY.size:
+        elif len(body) == _EVENT_BYTES.get(kind):
             self._confirm(ack)
-            return self._event(_EVENTS[kind], number, *protocol.EVENT_BODY.unpack(body))
+            report = self._event(_EVENTS[kind], number, *protocol.EVENT_BODY.unpack_from(body))
+            rest = body[protocol.EVENT_BODY.size :]
+            return report._replace(rest=rest) if report and rest else report
         elif kind == ToHost.STATUS and len(body) == protocol.STATUS_BODY.size:
             self._confirm(ack)
             return self._status(number, *protocol.STATUS_BODY.unpack(body))
@@ -211,7 +218,9 @@ class Link:
         if not self.clock or kind is ToHost.SPIKED:
             return None
         self._check_awake(ticks)
-        report = self._report(kind, index & ~protocol.IN_PULSE, ticks)
+        report = self._report(
+            kind, index & ~protocol.IN_PULSE if kind is ToHost.CUT else index, ticks
+        )
         if kind is ToHost.PULSED:
             self._onsets_ns[report.part].append(report.elapsed_ns)
         elif kind in (ToHost.DONE, ToHost.CUT):

@@ -20,10 +20,11 @@ class Payer:
         self.drops = 0
         pulser = rig.pulsers()[output]
         dispenser = pulser if isinstance(pulser, Dispenser) else None
-        self._senses_drops = bool(dispenser and dispenser.drop_sensor)
+        self.drop_sensor = dispenser.drop_sensor if dispenser else None
         self._counts_time = dispenser is None or dispenser.kind == "hopper"
         self._width_ns = pulser.pulse_ms * 1e6
-        self._pulses_per_reward = rig.dispenser.pulses_per_reward
+        self._pulses_per_reward = (dispenser or rig.dispenser_at()).pulses_per_reward
+        self._shares_cap = dispenser is not None and len(rig.reward_channels()) > 1
         self._waiting: deque[Reward] = deque()
         self._paying: Reward | None = None
         """Only while one of its trains is with the board, or is about to be."""
@@ -82,7 +83,8 @@ class Payer:
         return max(1, round(abs(self._paying.amount) * self._pulses_per_reward))
 
     def _refused(self, time_ns: int) -> Iterator[Event]:
-        self._at_cap, text = True, f'"{self.output}" has reached its max_pulses_per_minute.'
+        shared = ", alone or with the other dispensers" if self._shares_cap else ""
+        self._at_cap, text = True, f'"{self.output}" has reached its max_pulses_per_minute{shared}.'
         yield alert(time_ns, text, f"cap:{self.output}")
         yield self._settle(time_ns, "refused", self._begun, text)
 
@@ -90,7 +92,7 @@ class Payer:
         """A pulse that was cut counts whole: its pellet may fall, and a valve is not linear."""
         if self._begun == self._pulses and not cut_on_ns:
             # Only the last gap was cut, in which a pellet may still be on its way to the sensor.
-            in_doubt = self._senses_drops and self.drops < self._begun
+            in_doubt = self.drop_sensor and self.drops < self._begun
             return self._settle(time_ns, "unknown" if in_doubt else "paid")
         missing = 1 - min(cut_on_ns / self._width_ns, 1) if self._counts_time and cut_on_ns else 0
         return self._settle(time_ns, "refused", self._begun - missing, self._cancel_reason)
@@ -99,8 +101,10 @@ class Payer:
         if self._at_cap:
             self._at_cap = False
             yield alert_cleared(time_ns, f'"{self.output}" is below its cap.', f"cap:{self.output}")
-        if self._senses_drops and self.drops < self._begun:
-            text = f"The dispenser is jammed or empty: {self.drops} of {self._begun} dropped."
+        if self.drop_sensor and self.drops < self._begun:
+            _, _, name = self.output.partition(".")
+            which = f'The dispenser "{name}"' if name else "The dispenser"
+            text = f"{which} is jammed or empty: {self.drops} of {self._begun} dropped."
             yield alert(time_ns, text, "dispenser")
             yield self._settle(time_ns, "jammed", self.drops, text)
         else:

@@ -15,6 +15,13 @@ BOARD_IMAGES = {1: "uno", 2: "mega"}
 RESET_CAUSES = {1: "power", 8: "watchdog", 4: "brown-out", 2: "reset pin"}
 ACTIVE_LOW = 0x80
 IN_PULSE = 0x80
+INDEX_MASK = 0x0F
+"""Of an ENDED's or DENIED's index. The rest is its `Cause`."""
+AXIS_BITS = 2
+WHEEL = 0x80
+MAX_BATCH = 8
+MIN_SPAN_TICKS, MAX_SPAN_TICKS = 2000, 2_000_000_000
+CYCLES_PER_S = 16_000_000
 
 
 class ToBoard(IntEnum):
@@ -30,10 +37,13 @@ class ToBoard(IntEnum):
     SET_MATRICES = 0x14
     SET_LAMPS = 0x15
     ADD_REFLEX = 0x16
+    ADD_AXIS = 0x17
     SHOW = 0x20
     PULSE = 0x21
     CANCEL = 0x22
     HANG = 0x23
+    TRAIN = 0x24
+    WATCH = 0x25
 
 
 class ToHost(IntEnum):
@@ -50,18 +60,43 @@ class ToHost(IntEnum):
     OVERFLOWED = 0x97
     REJECTED = 0x98
     SPIKED = 0x99
+    RELEASED = 0x9A
+    STARTED = 0x9B
+    ENDED = 0x9C
+    DENIED = 0x9D
+    MOVED = 0x9E
+    SAMPLED = 0x9F
+
+
+class Role(IntEnum):
+    PLAIN = 0
+    STEADY = 1
+    DISPENSER = 2
+    SPEAKER = 3
+
+
+class Cause(IntEnum):
+    NONE = 0
+    CAP = 0x20
+    CUT = 0x40
+    LIMIT = 0x80
 
 
 class Trigger(IntEnum):
     PRESS = 0x00
     LIT_PRESS = 0x10
     PROMPT = 0x20
+    REWARD = 0x21
     PULSE = 0x30
 
 
 GREETING_BODY = struct.Struct("<BBIHBI6s")
 STATUS_BODY = struct.Struct("<BIHHH")
 EVENT_BODY = struct.Struct("<BI")
+MOVED_REST = struct.Struct("<i")
+SAMPLED_REST = struct.Struct(f"<i{MAX_BATCH - 1}h")
+TRAIN_BODY = struct.Struct("<BHIIII")
+WATCH_BODY = struct.Struct("<B?ii")
 
 BoardCommand = tuple[ToBoard, bytes]
 """A command to the board: its type and its body."""

@@ -1,89 +1,123 @@
 """A session's commands as the board's, and the board's reports as the session's events."""
 
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import assert_never
 
+from upsy_hw.adapters.serial.axes import AxisReader
+from upsy_hw.adapters.serial.inputs import Inputs
 from upsy_hw.adapters.serial.layout import Layout
 from upsy_hw.adapters.serial.link import LinkLostError, Report
 from upsy_hw.adapters.serial.payer import Payer
-from upsy_hw.adapters.serial.protocol import BoardCommand, ToHost
+from upsy_hw.adapters.serial.protocol import AXIS_BITS, BoardCommand, ToHost
+from upsy_hw.adapters.serial.trains import Trains
 from upsy_hw.model.events import (
     Cancel,
     Command,
     Event,
     Fault,
+    File,
     Note,
     Onset,
-    Pressed,
+    Play,
+    Prepare,
+    Pulse,
     Reached,
     Reward,
     Show,
-    alert,
-    alert_cleared,
+    Silence,
+    Watch,
 )
 from upsy_hw.model.rig import Rig
-from upsy_hw.model.time import to_ns
 
 STAMP_UNCERTAINTY_NS = 50_000
 """Reached only by an edge that must wait for another input's interrupt and its reflex."""
 
 
 class BoardTranslator:
-    """Does no I/O, and outlives a lost link."""
+    """Does no I/O, and outlives a lost link. `awaited` has the inputs whose releases count."""
 
-    def __init__(self, rig: Rig) -> None:
-        self.layout = Layout(rig)
-        assert rig.board
+    def __init__(self, rig: Rig, awaited: Collection[str] = ()) -> None:
+        self.layout = Layout(rig, awaited)
         self._rig = rig
-        self._stuck_ns = to_ns(rig.board.stuck_s)
-        self._payers = {name: Payer(name, rig) for name in ("reward", rig.penalty) if name}
+        paying = *rig.reward_channels(), rig.penalty
+        self._payers = {name: Payer(name, rig) for name in paying if name}
+        self._by_drop_sensor = {p.drop_sensor: p for p in self._payers.values() if p.drop_sensor}
+        self._inputs = Inputs(rig, self._by_drop_sensor)
+        self._trains = Trains(self.layout)
+        self._axes = {
+            name: AxisReader(name, index, axis)
+            for index, (name, axis) in enumerate(rig.axes.items())
+        }
+        self._watches: list[Watch] = []
         self._frame: Show | None = None
         self._frame_is_due = self._cancel_is_due = False
         self._awaiting_onset: deque[int] = deque()
         self._doubt_at_onset_ns = 0.0
-        self._held_since_ns: dict[int, int] = {}
-        self._stuck: set[int] = set()
+        self._latest_ns = 0
 
     def accept(self, command: Command, time_ns: int) -> list[Event]:
-        """Gives the fates that need no word from the board."""
+        """Gives the fates and faults that need no word from the board."""
         match command:
             case Show():
                 self._frame, self._frame_is_due = command, True
             case Reward():
-                output = "reward" if command.amount > 0 else self._rig.penalty
+                rig = self._rig
+                output = rig.reward_channel(command.at) if command.amount > 0 else rig.penalty
                 assert output, "a task that gives penalties is refused a rig without them"
                 self._payers[output].take(command)
+            case Play() | Pulse():
+                return [*self._trains.take(command, time_ns)]
+            case Watch():
+                self._watches.append(command)
+            case Silence():
+                self._trains.silence()
             case Cancel():
                 self._cancel_is_due = True
                 return self._cancel(time_ns)
+            case File() | Prepare():
+                pass
             case _:
                 assert_never(command)
         return []
 
-    def orders(self) -> Iterator[BoardCommand]:
-        """What to send now."""
+    def orders(self, rate: float) -> Iterator[BoardCommand]:
+        """What to send now. The frame is last, so that all is ready for the answer to it."""
         if self._cancel_is_due:
             self._cancel_is_due = False
             yield self.layout.cancel(*self._payers)
         for payer in self._payers.values():
             if pulses := payer.next_train():
                 yield self.layout.pulse(payer.output, pulses)
+        while self._watches:
+            watch = self._watches.pop(0)
+            yield self._axes[watch.axis].watch(watch)
+        yield from self._trains.orders(rate)
         if self._frame and self._frame_is_due:
             self._frame_is_due = False
             self._awaiting_onset.append(self._frame.frame)
             yield self.layout.show(self._frame)
 
     def hear(self, report: Report, time_ns: int) -> Iterator[Event]:
+        self._latest_ns = max(self._latest_ns, time_ns)
         match report.kind:
-            case ToHost.PRESSED:
-                yield self._pressed(report, time_ns)
+            case ToHost.PRESSED | ToHost.RELEASED:
+                yield from self._edge(report, time_ns)
             case ToHost.SHOWN:
                 self._doubt_at_onset_ns = report.doubt_ns
                 yield Onset(time_ns, self._awaiting_onset.popleft(), STAMP_UNCERTAINTY_NS)
             case ToHost.STATUS:
-                yield from self._stuck_inputs(report.part, time_ns)
+                yield from self._inputs.stuck(report.part, time_ns)
                 yield Reached(time_ns)
+            case ToHost.STARTED | ToHost.ENDED | ToHost.DENIED:
+                yield from self._trains.hear(report, time_ns, STAMP_UNCERTAINTY_NS)
+            case ToHost.MOVED:
+                uncertainty_ns = self._uncertainty_ns(report)
+                yield from self._axis(report).moved(
+                    report.part, report.rest, time_ns, uncertainty_ns
+                )
+            case ToHost.SAMPLED:
+                yield self._axis(report).sampled(report.rest, time_ns)
             case ToHost.LAPSED:
                 reason = "The board heard nothing for 0.75 s and turned all off."
                 yield from self._cancel(time_ns, reason)  # Or the next would start at once.
@@ -99,21 +133,29 @@ class BoardTranslator:
     def lose(self, time_ns: int) -> Iterator[Event]:
         self._awaiting_onset.clear()
         self._doubt_at_onset_ns = 0.0
+        self._trains.lose()
+        for axis in self._axes.values():
+            axis.lose()
         for payer in self._payers.values():
             yield from payer.lose(time_ns, "The board was lost.")
 
     def _cancel(self, time_ns: int, reason: str = "") -> list[Event]:
         return [paid for payer in self._payers.values() for paid in payer.cancel(time_ns, reason)]
 
-    def _pressed(self, report: Report, time_ns: int) -> Pressed | Note:
-        name = self.layout.inputs[report.part]
-        self._held_since_ns[report.part] = time_ns
-        if name in self._rig.buttons:
-            drift_ns = round(report.doubt_ns - self._doubt_at_onset_ns)
-            return Pressed(time_ns, name, STAMP_UNCERTAINTY_NS + drift_ns)
-        if name == self._rig.dispenser.drop_sensor:
-            self._payers["reward"].drops += 1
-        return Note(time_ns, "sensor", {"name": name})
+    def _axis(self, report: Report) -> AxisReader:
+        return list(self._axes.values())[report.part % (1 << AXIS_BITS)]
+
+    def _uncertainty_ns(self, report: Report) -> int:
+        return STAMP_UNCERTAINTY_NS + abs(round(report.doubt_ns - self._doubt_at_onset_ns))
+
+    def _edge(self, report: Report, time_ns: int) -> Iterator[Event]:
+        name, on = self.layout.inputs[report.part], report.kind is ToHost.PRESSED
+        if on and (payer := self._by_drop_sensor.get(name)):
+            payer.drops += 1
+        # A release that flickered has lost its place in the order, which a task relies on.
+        late_ns = self._latest_ns - time_ns if name in self.layout.awaited else 0
+        uncertainty_ns = self._uncertainty_ns(report) + late_ns
+        return self._inputs.edge(name, on, time_ns + late_ns, uncertainty_ns)
 
     def _output_changed(self, report: Report, time_ns: int) -> Iterator[Event]:
         name = self.layout.outputs[report.part]
@@ -127,17 +169,3 @@ class BoardTranslator:
             )
         elif report.kind is not ToHost.DONE:
             yield Note(time_ns, "pulse_missed", {"output": name})
-
-    def _stuck_inputs(self, held: int, time_ns: int) -> Iterator[Note]:
-        for index, name in enumerate(self.layout.inputs):
-            if not held >> index & 1:
-                self._held_since_ns.pop(index, None)
-                if index in self._stuck:
-                    self._stuck.remove(index)
-                    yield alert_cleared(time_ns, f'"{name}" is free again.', f"stuck:{name}")
-            elif index not in self._stuck:
-                held_ns = time_ns - self._held_since_ns.setdefault(index, time_ns)
-                if held_ns >= self._stuck_ns:
-                    self._stuck.add(index)
-                    text = f'"{name}" is stuck: held for {held_ns / 1e9:.0f} s.'
-                    yield alert(time_ns, text, f"stuck:{name}")
