@@ -88,24 +88,27 @@ class ComparisonResult(AnalysisResult):
         from pandas import DataFrame
 
         rows = [
-            {"group": group["name"], "estimate": name, **group[name]}
+            {"group": group["name"], "estimate": name, **found}
             for group in self._summary["groups"]
-            for name in _OF_A_GROUP
-            if group[name]
+            for name, found in (
+                {key: group[key] for key in _OF_A_GROUP} | group["estimates"]
+            ).items()
+            if found
         ]
         for found in self._summary["differences"]:
             whose = {"group": found["first"], "versus": found["second"], "paired": found["paired"]}
             for name in filter(found.get, _OF_TWO):
                 test = {key: found[key] for key in _TEST if name == "score"}
                 rows.append({**whose, "estimate": name, **found[name], **test})
+            rows += [{**whose, "estimate": k, **v} for k, v in found["estimates"].items() if v]
         return DataFrame(rows, columns=list(_COLUMNS))
 
     def plot(self, name: str | None = None) -> "Figure":
         """One of the page's figures, as a matplotlib Figure to show, change or save.
 
         Args:
-            name: "curves", "subjects", "webers", "differences" or "latencies". By default the
-                response curves or, where all items had one difficulty, the subjects' scores.
+            name: "psychometric", "roc", "outcomes", "curves", "subjects", "estimates",
+                "webers", "differences" or "latencies". By default the first that applies.
 
         Raises:
             InputError: If the sessions have nothing for that figure to show.

@@ -50,8 +50,9 @@ class Measurement(AnalysisResult):
         """One of the report's figures, as a matplotlib Figure to show, change or save.
 
         Args:
-            name: Such as "curves", "ability", "learning" or "latencies". By default the response
-                curves or, where there are none or several task classes, the scores.
+            name: Such as "psychometric", "roc", "outcomes", "estimates", "curves", "ability",
+                "learning" or "latencies". By default the first of these that applies or, for
+                several task classes, the scores.
 
         Raises:
             InputError: These sessions have no such figure. The message lists those they have.

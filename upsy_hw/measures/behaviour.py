@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import bdtr
 
-from upsy_hw.measures.ability.score import subjects_mean
+from upsy_hw.measures.ability.score import NO_SCORE, subjects_mean
 from upsy_hw.measures.estimate import Estimate, Floats, UnsupportedError
 from upsy_hw.measures.intervals import ALPHA, median
 from upsy_hw.measures.items import Items
@@ -23,7 +23,7 @@ def latencies_s(items: Items) -> Floats:
 
 def median_latency(items: Items) -> Estimate:
     seconds, rows = items.answers
-    return median(seconds, items.subject[rows])
+    return median(seconds, items.unit[rows], dependent=items.design.dependent)
 
 
 def latency_distribution(items: Items) -> dict[str, Any] | None:
@@ -32,7 +32,7 @@ def latency_distribution(items: Items) -> dict[str, Any] | None:
     if not len(seconds):
         return None
     right, wrong = seconds[items.correct[rows]], seconds[items.wrong[rows]]
-    parts = {"all": seconds, "right": right, "wrong": wrong}
+    parts = {"all": seconds} | ({"right": right, "wrong": wrong} if items.has_score else {})
     return {name: _spread(part) for name, part in parts.items() if len(part)}
 
 
@@ -46,13 +46,15 @@ def _spread(seconds: Floats) -> dict[str, Any]:
 
 
 def why_not_skill(items: Items) -> str | None:
-    """Why a table's mean score would reward a fixed habit, if it would.
+    """Why the mean score is no measure of skill: there is none, or it rewards a fixed habit.
 
-    Its levels may be kinds of trial, such as go and no-go. A subject that always does one thing
-    is then right at one kind and wrong at another, and its mean says only which was commoner.
+    A table's levels may be kinds of trial, such as go and no-go. A subject that always does one
+    thing is then right at one kind and wrong at another, and its mean says only which was commoner.
     """
     traits = items.task.traits
-    if not traits.any_task or not len(items) or not items.task.chance:
+    if not items.has_score:
+        return NO_SCORE
+    if not traits.any_task or traits.signal or not len(items) or not items.task.chance:
         return None
     levels, level = np.unique(items.difficulty, return_inverse=True)
     if len(levels) < 2 or (len(levels) > 2 and not traits.levels):
@@ -73,6 +75,8 @@ def why_not_skill(items: Items) -> str | None:
 
 def is_choice_of_side(items: Items) -> bool:
     """Whether each item was one choice between left and right, right or wrong."""
+    if items.task.traits.signal or items.task.traits.reward or not items.has_score:
+        return False
     sides = items.side[items.answered]
     all_or_none = np.isin(items.score, (*items.bounds, 0)).all()
     return bool(sides.any() and not np.isnan(sides).any() and all_or_none)
@@ -98,4 +102,5 @@ def _excess(items: Items, side: NDArray[np.int8]) -> Estimate:
     rewarded = chosen * np.subtract(items.correct, items.wrong, dtype=np.int8)
     excess = (side * (chosen - rewarded))[counted] / 2
     design = items.design._replace(averages=False)
-    return subjects_mean(excess, items.subject[counted], (-1, 1), design)
+    session = items.session[counted] if design.dependent else None
+    return subjects_mean(excess, items.subject[counted], (-1, 1), design, session)

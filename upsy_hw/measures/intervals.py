@@ -7,10 +7,12 @@ import numpy as np
 from scipy.special import bdtr, betaincinv, ndtri, stdtrit
 
 from upsy_hw.measures.estimate import (
+    NO_INTERVAL,
     Bounds,
     Estimate,
     Floats,
     Indices,
+    Mask,
     UnsupportedError,
     estimate,
 )
@@ -38,6 +40,8 @@ class Design(NamedTuple):
     """How many items are worth one independent item, where several subjects are pooled."""
     averages: bool = False
     """Each value is itself a time average, and so near normal and far inside its bounds."""
+    dependent: bool = False
+    """Items depend on earlier ones, so only whole sessions and subjects are independent."""
 
     def allows_t(self, values: Floats) -> bool:
         normal = self.averages and not self.anytime
@@ -52,6 +56,8 @@ def mean_interval(
     values: Floats, bounds: Bounds, design: Design, weights: Floats | None = None
 ) -> Bounds:
     """The interval for the mean of values within `bounds`, with importance weights if given."""
+    if design.inflation == np.inf:
+        return NO_INTERVAL
     bottom, top = bounds
     unit = (values - bottom) / (top - bottom)
     np.clip(unit, 0, 1, out=unit)
@@ -138,13 +144,16 @@ def z_quantile(alpha: float = ALPHA) -> float:
     return float(ndtri(1 - alpha / 2))
 
 
-def median(values: Floats, subject: Indices) -> Estimate:
+def median(values: Floats, subject: Indices, *, dependent: bool = False) -> Estimate:
     """With the interval between order statistics, which assumes nothing of the distribution."""
     if len(values) < MIN_FOR_MEDIAN:
         raise UnsupportedError(f"it takes at least {MIN_FOR_MEDIAN} answers")
     ordered = np.sort(values)
     middle = ordered[(len(values) - 1) // 2 : len(values) // 2 + 1].mean()
-    count = int(len(values) / pooled(Design(), np.sign(values - middle), subject).inflation)
+    design = pooled(Design(dependent=dependent), np.sign(values - middle), subject)
+    if design.inflation == np.inf:
+        return estimate(middle, NO_INTERVAL, "median")
+    count = int(len(values) / design.inflation)
     near = np.arange(max(0, int(count / 2 - 1.5 * count**0.5)), count // 2 + 1)
     outside = near[bdtr(near, count, 0.5) <= ALPHA / 2]
     if not len(outside):
@@ -153,6 +162,21 @@ def median(values: Floats, subject: Indices) -> Estimate:
     rank = outside[-1] * len(values) // count
     interval = ordered[rank], ordered[-1 - rank]
     return estimate(middle, interval, "median, interval from order statistics")
+
+
+def proportion(happened: Mask, subject: Indices) -> Estimate:
+    """Of chances that each came with the same probability, whatever had gone before."""
+    values = happened.astype(float)
+    design = pooled(Design(), values - values.mean(), subject)
+    return estimate(values.mean(), mean_interval(values, (0, 1), design), "share, beta interval")
+
+
+def subtract(first: Estimate, second: Estimate) -> Estimate:
+    """Of independent estimates. Each way, their distances to an end add as errors do."""
+    value = first["value"] - second["value"]
+    down = np.hypot(first["value"] - first["low"], second["high"] - second["value"])
+    up = np.hypot(first["high"] - first["value"], second["value"] - second["low"])
+    return estimate(value, (value - down, value + up), "difference, Newcombe's interval")
 
 
 def correlation(first: Floats, second: Floats, of: str = "subjects") -> Estimate:
@@ -184,9 +208,10 @@ def pooled(design: Design, residuals: Floats, subject: Indices) -> Design:
     """The design for a figure that pools subjects, widened to hold for others like them.
 
     A handful say too little of how subjects differ, so their interval is for themselves alone.
+    Dependent items have no such interval: give `Items.unit`, of which it takes two.
     """
     subjects = count_subjects(subject)
-    if subjects < MIN_POPULATION:
-        return design
+    if subjects < (2 if design.dependent else MIN_POPULATION):
+        return design._replace(inflation=np.inf) if design.dependent else design
     few = (t_quantile(subjects - 1, design.alpha) / z_quantile(design.alpha)) ** 2
     return design._replace(inflation=max(1.0, design_effect(residuals, subject) * few))

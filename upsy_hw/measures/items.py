@@ -1,6 +1,6 @@
 """The table of items of one task class, with what its intervals must allow for."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import Self
 
@@ -12,7 +12,7 @@ from upsy_hw.measures.estimate import Bounds, Floats, Indices, Mask
 from upsy_hw.measures.intervals import Design
 from upsy_hw.model.record import TaskInfo
 from upsy_hw.records.items import ItemTable, column, magnitudes_of
-from upsy_hw.records.session import Session
+from upsy_hw.records.session import Session, have_score
 
 MAX_CONTRASTS = 2000
 """Past this, as with lengths drawn at random, contrasts are rounded to so many steps."""
@@ -26,7 +26,10 @@ class Items(ItemTable):
             anytime=any(map(_open_ended, self.sessions)),
             max_weight=max(session.max_weight for session in self.sessions),
             averages=self.task.timed and bool((self.weight[self.counts] == 1).all()),
+            dependent=not all(session.is_independent for session in self.sessions),
         )
+        self.has_score = have_score(self.sessions)
+        self.in_order = all(session.manifest.task.traits.in_order for session in self.sessions)
 
     @classmethod
     def of(cls, sessions: Iterable[Session]) -> Self:
@@ -35,7 +38,46 @@ class Items(ItemTable):
 
     @property
     def bounds(self) -> Bounds:
-        return self.task.score_range
+        return (-1, 1) if self.task.traits.signal else self.task.score_range
+
+    @property
+    def has_curve(self) -> bool:
+        """In detection, the mean score at a difficulty would reward saying yes to everything."""
+        return self.has_score and self.task.traits.has_difficulty and not self.task.traits.signal
+
+    @column
+    def score(self) -> Floats:  # type: ignore[override]
+        """In detection it is 1 or −1, whatever the class pays for each kind of answer."""
+        logged: Floats = vars(ItemTable)["score"].compute(self)
+        if not self.task.traits.signal:
+            return logged
+        return self.detection.astype(float)
+
+    @property
+    def balanced_weight(self) -> Floats:
+        """In Ψ. A subject's items with a signal and those without count the same, giving H − F."""
+        if not self.task.traits.signal:
+            return self.weight
+        weight = self.weight * (self.detection != 0)
+        kind = 2 * self.subject + (self.signal == 1)
+        totals = np.bincount(kind, weight, 2 * len(self.names)).reshape(-1, 2)
+        shares = totals.min(axis=1, keepdims=True) / np.maximum(totals, 1e-300)
+        balanced: Floats = weight * shares.ravel()[kind]
+        return balanced
+
+    @property
+    def unit(self) -> Indices:
+        """Whose rows vary together: a subject's or, for one with dependent items, a session's."""
+        subject = self.subject
+        is_one = self.design.dependent and len(subject) and subject.min() == subject.max()
+        return self.session if is_one else subject
+
+    def by_subject(self) -> Iterator[tuple[str, Self]]:
+        """Each subject that has a row, with its rows."""
+        starts = np.searchsorted(self.subject, np.arange(len(self.names) + 1))
+        for name, first, last in zip(self.names, starts, starts[1:], strict=False):
+            if last > first:
+                yield name, self.where(np.arange(first, last))
 
     @cached_property
     def _contrasts(self) -> tuple[Floats, NDArray[np.int16]]:
@@ -90,6 +132,7 @@ def _open_ended(session: Session) -> bool:
     planned = ("items", "minutes") if manifest.task.timed else ("items",)
     return (
         session.end is None
+        or session.is_part
         or session.end.ended not in planned
         or session.chosen_by == "anytime"
         or procedure.settings.get("precision") is not None

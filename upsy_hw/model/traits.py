@@ -4,7 +4,17 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
-Cell = str | float | bool | None
+Cell = str | int | float | bool | None
+
+BUILT_IN_ESTIMATES = frozenset(
+    (
+        *("score", "mdp", "msp", "msp_difficulty", "area", "weber", "lapse", "median_latency_s"),
+        *("side_bias", "perseveration", "before", "potential", "gain"),
+        *("alpha", "sem", "split_half", "test_retest", "notes"),
+        *("bias", "sigma", "lapse_left", "lapse_right", "hit_rate", "false_alarm_rate", "d_prime"),
+        *("c", "win_stay", "lose_shift", "learning_rate", "inverse_temperature"),
+    )
+)
 
 
 class Statistic(Struct, frozen=True, omit_defaults=True):
@@ -33,6 +43,10 @@ class Statistic(Struct, frozen=True, omit_defaults=True):
     """For a `criterion`, how many must be true out of how many in a row."""
     label: str = ""
     meaning: str = ""
+
+    def __post_init__(self) -> None:
+        if self.name in BUILT_IN_ESTIMATES:
+            raise ValueError(f'"{self.name}" is a built-in estimate. Name the statistic otherwise')
 
 
 class EventPlot(Struct, frozen=True, omit_defaults=True):
@@ -83,6 +97,8 @@ class Traits(Struct, frozen=True, kw_only=True, omit_defaults=True):
     choice: str = "action"
     """The column with what the subject chose. With a `stimulus`, it is `left` or `right`."""
     statistics: tuple[Statistic, ...] = ()
+    condition: str | None = None
+    """A column, such as whether a laser was on. The fits and statistics are also made by it."""
     plots: tuple[EventPlot, ...] = ()
     least_latency_s: Annotated[float, Meta(ge=0)] = 0.0
     """A quicker answer is an anticipation: it is counted apart, and its item is not scored."""

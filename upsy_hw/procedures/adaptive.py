@@ -76,7 +76,8 @@ class FallingCurve:
         grids = np.meshgrid(thresholds, widths, (0.98, 0.85, 0.65, 0.4))
         self.trait, self._width, self._ceiling = (grid.ravel() for grid in grids)
         self.log_prior = np.zeros(len(self.trait))
-        self._easiest, self._span = ladder.difficulty[0], np.ptp(ladder.difficulty)
+        self._easiest = ladder.difficulty[0]
+        self._span = ladder.difficulty[-1] - self._easiest
         bottom, top = plan.task.score_range()
         self._chance = min(max(-bottom / (top - bottom), 0.01), 0.99)
 

@@ -21,6 +21,7 @@ class Ladder:
 
     def __init__(self, plan: Plan, max_rungs: int) -> None:
         self._plan, task = plan, plan.task
+        self._direction = -1 if task.traits().easier == "higher" else 1
         support = task.support()
         self._listed = support is not None
         if support is None:
@@ -28,7 +29,7 @@ class Ladder:
             size = min(max(4 * (plan.items or 0), MIN_POOL), MAX_POOL)
             support = [(task.sample(random), 1.0) for _ in range(size)]
         kinds = [(task.difficulty(item), item, mass) for item, mass in support if mass > 0]
-        difficulties = [difficulty for difficulty, _, _ in kinds]
+        difficulties = [self._direction * difficulty for difficulty, _, _ in kinds]
         self._tops = (
             _even_steps(difficulties, max_rungs)
             if self._listed
@@ -56,6 +57,11 @@ class Ladder:
         return len(self._tops)
 
     def require_steps(self, procedure: str) -> None:
+        if type(self._plan.task).difficulty is TaskClass.difficulty:
+            raise InputError(
+                f"--procedure {procedure} adapts the difficulty, and {self._plan.task.name} has "
+                "none. Use fixed."
+            )
         if len(self) < 2:
             raise InputError(
                 f"--procedure {procedure} adapts the difficulty, but all items of "
@@ -63,7 +69,7 @@ class Ladder:
             )
 
     def _rung_of(self, difficulty: float) -> int:
-        return min(bisect_left(self._tops, difficulty), len(self._tops) - 1)
+        return min(bisect_left(self._tops, self._direction * difficulty), len(self._tops) - 1)
 
     def choose(self, index: int, rung: int, explore: float) -> Choice:
         """An item of this rung or, with probability `explore`, of the whole class.

@@ -4,7 +4,7 @@ from collections.abc import Callable, Hashable, Iterable
 from copy import copy
 from functools import cached_property, lru_cache
 from itertools import chain, repeat
-from typing import Any, Generic, Self, TypeVar
+from typing import Any, Generic, Literal, Self, TypeVar
 
 import msgspec
 import numpy as np
@@ -20,13 +20,18 @@ Mask = NDArray[np.bool_]
 T = TypeVar("T", bound=np.generic)
 
 _SIDES: dict[str | None, float] = {"left": -1.0, "right": 1.0, None: 0.0}
+COMMON_COLUMNS = (
+    *("action", "answered", "correct", "score", "difficulty"),
+    *("latency_s", "rewards", "scored", "anticipated"),
+)
+"""Those that a class's traits may name beside its own notes and parameters."""
 
 
 class column(Generic[T]):  # noqa: N801 - it is used as `property` is.
     """A value for each row. It is worked out once, when first asked for, on the whole table."""
 
     def __init__(self, compute: Callable[[Any], NDArray[T]]) -> None:
-        self._compute = compute
+        self.compute = compute
         self.__doc__ = compute.__doc__
 
     def __set_name__(self, owner: type, name: str) -> None:
@@ -36,7 +41,7 @@ class column(Generic[T]):  # noqa: N801 - it is used as `property` is.
         if table is None:  # As `help` asks for it.
             return self
         if table._whole is None:
-            values = vars(table)[self._name] = self._compute(table)
+            values = vars(table)[self._name] = self.compute(table)
             return values
         # A part keeps no copies, so that millions of rows can be parted in many ways.
         whole: NDArray[T] = getattr(table._whole, self._name)
@@ -67,9 +72,10 @@ class ItemTable:
         self._length = int(self._sizes.sum())
         self._kept: Mask | slice = slice(None)
         """Of the sessions' rows, laid end to end."""
+        self._cells: dict[str, NDArray[np.object_]] = {}
         if counting_only and not (counts := self.counts).all():
             self._forget_columns()
-            self._kept, self._length = counts, int(counts.sum())
+            self._kept, self._length, self._cells = counts, int(counts.sum()), {}
 
     def __len__(self) -> int:
         return self._length
@@ -99,6 +105,7 @@ class ItemTable:
     weight = _logged("weight", np.float64)
     scored = _logged("scored", np.bool_)
     cut_off = _logged("cut_off", np.bool_)
+    anticipated = _logged("anticipated", np.bool_)
     interface = _logged("interface", np.int16)
     latency_s = _logged("latency_s", np.float64)
     """The mean of the item's answers, or NaN. For statistics of latency, use `answers`."""
@@ -138,7 +145,8 @@ class ItemTable:
 
     @column
     def answered(self) -> Mask:
-        return self.has_status("answered")
+        """In detection, not to respond is an answer too."""
+        return self.has_status("answered") | (self.detection != 0)
 
     @column
     def missing(self) -> Mask:
@@ -164,18 +172,19 @@ class ItemTable:
 
     @column
     def correct(self) -> Mask:
-        return self.given & (self.score > 0)
+        is_right = np.where(self.detection != 0, self.detection > 0, self.score > 0)
+        return self.given & is_right & ~self.anticipated
 
     @column
     def tie(self) -> Mask:
         """Played to its end, and neither right nor wrong."""
         possible = self.of_sessions(own.manifest.task.has_ties for own in self.sessions)
         tie: Mask = self.answered & ~self.cut_off & (self.score == 0) & possible.astype(bool)
-        return tie
+        return tie & (self.detection == 0) & ~self.anticipated
 
     @column
     def wrong(self) -> Mask:
-        return self.answered & ~self.correct & ~self.tie
+        return self.answered & ~self.correct & ~self.tie & ~self.anticipated
 
     def counted(self) -> dict[str, Mask]:
         """The rows behind each of a summary's counts."""
@@ -184,10 +193,59 @@ class ItemTable:
             "correct": self.correct,
             "wrong": self.wrong,
             "ties": self.tie,
-            "unanswered": self.has_status("unanswered", "missing"),
-            "unscored": self.given & ~self.scored,
+            "unanswered": self.has_status("unanswered", "missing") & ~self.answered,
+            "anticipated": self.given & self.anticipated,
+            "unscored": self.given & ~self.scored & ~self.anticipated,
             "void": self.has_status("void"),
         }
+
+    @column
+    def rewards(self) -> Floats:
+        own = (np.array(each.amounts, float)[each.columns["amount"]] for each in self.sessions)
+        return self._joined(own, np.float64)
+
+    # The columns that a class names in its traits.
+
+    def cells(self, name: str) -> NDArray[np.object_]:
+        """A note of that name, or else a parameter, or else a common column. None if absent."""
+        if self._whole is not None:
+            return self._whole.cells(name)[self._rows]
+        if name not in self._cells:
+            self._cells[name] = cells = self._joined(
+                (_cells_of(own, name) for own in self.sessions), np.object_
+            )
+            if name in COMMON_COLUMNS and (absent := ~is_known(cells)).any():
+                cells[absent] = getattr(self, name)[absent]
+        return self._cells[name]
+
+    def declared(self, trait: Literal["stimulus", "signal", "response", "reward", "choice"]) -> Any:
+        """The cells of the column that each session's class names as this trait."""
+        names = [getattr(own.manifest.task.traits, trait) for own in self.sessions]
+        cells = np.full(len(self), None, object)
+        for name in set(filter(None, names)):
+            rows = self.of_sessions(own == name for own in names)
+            cells[rows] = self.cells(name)[rows]
+        return cells
+
+    @column
+    def signal(self) -> Floats:
+        """1 where there was something to detect, 0 where there was not, and otherwise NaN."""
+        return np.sign(np.abs(as_numbers(self.declared("signal"))))
+
+    @column
+    def response(self) -> Floats:
+        """1 for a yes, 0 for a no, and NaN if the class should have said which and did not."""
+        is_noted = self.of_sessions(own.manifest.task.traits.response for own in self.sessions)
+        noted = np.sign(np.abs(as_numbers(self.declared("response"))))
+        return np.where(is_known(is_noted), noted, self.has_status("answered"))
+
+    @column
+    def detection(self) -> NDArray[np.int8]:
+        """1 for a hit or a correct rejection, −1 for a miss or a false alarm, and otherwise 0."""
+        if not any(own.manifest.task.traits.signal for own in self.sessions):
+            return np.broadcast_to(np.int8(0), len(self))
+        verdict = 1 - 2 * np.abs(self.signal - self.response)
+        return np.where(self.given, np.nan_to_num(verdict), 0).astype(np.int8)
 
     # How it was answered.
 
@@ -265,14 +323,18 @@ class ItemTable:
         """Rows of one kind are the same item, in any session.
 
         Two magnitudes are one item on either side, as a table may lack the sides. A table that
-        does not say what its task was has only its difficulties.
+        does not say what its task was has only its difficulties. A signed stimulus is one item
+        in a table and in a class.
         """
         bare = self.of_sessions(own.manifest.task.traits.any_task for own in self.sessions)
-        keys = np.column_stack([self.parameter_set, self.difficulty.round(9), bare])
+        signed = np.nan_to_num(as_numbers(self.declared("stimulus")).round(9), nan=np.inf)
+        keys = np.column_stack([self.parameter_set, self.difficulty.round(9), bare, signed])
         _, firsts, places = np.unique(keys, axis=0, return_index=True, return_inverse=True)
 
         def key(row: int) -> Hashable:
-            code, difficulty, is_bare = keys[row].tolist()
+            code, difficulty, is_bare, stimulus = keys[row].tolist()
+            if np.isfinite(stimulus):
+                return float(stimulus)
             if is_bare:
                 return str(self.parameter_sets[int(code)].get("level", difficulty)).casefold()
             pair = self.magnitudes[row]
@@ -280,6 +342,25 @@ class ItemTable:
 
         _, kinds = encode(list(map(key, firsts)))
         return kinds.astype(np.intp)[places.ravel()]
+
+
+def _cells_of(session: Session, name: str) -> NDArray[np.object_]:
+    def of_rows(sets: list[dict[str, Any]], places: str) -> NDArray[np.object_]:
+        values = np.fromiter((own.get(name) for own in sets), object, len(sets))
+        return values.take(session.columns[places])
+
+    noted = of_rows(session.note_sets, "note_set")
+    return np.where(is_known(noted), noted, of_rows(session.parameter_sets, "parameter_set"))
+
+
+def is_known(cells: NDArray[Any]) -> Mask:
+    return np.fromiter((cell is not None for cell in cells.tolist()), bool, len(cells))
+
+
+def as_numbers(cells: NDArray[np.object_]) -> Floats:
+    """True is 1 and false is 0. Whatever else is no number is NaN."""
+    each = (cell if isinstance(cell, int | float) else np.nan for cell in cells.tolist())
+    return np.fromiter(each, float, len(cells))
 
 
 def _parameter_lines(session: Session) -> list[bytes]:

@@ -22,7 +22,7 @@ def migrate(manifest: Manifest) -> Manifest:
     procedure = manifest.procedure
     return structs.replace(
         manifest,
-        task=structs.replace(manifest.task, traits=_traits(manifest)),
+        task=structs.replace(manifest.task, settings=_settings(manifest), traits=_traits(manifest)),
         subjects=list(map(_without_key, manifest.subjects)),
         interfaces=list(map(_without_password, manifest.interfaces)),
         procedure=structs.replace(procedure, settings=settings_without_secrets(procedure.settings)),
@@ -75,6 +75,13 @@ def _without_password(interface: InterfaceInfo) -> InterfaceInfo:
         return interface
     details = source.details | {"camera": camera | {"source": without_secrets(address)}}
     return structs.replace(interface, source=structs.replace(source, details=details))
+
+
+def _settings(manifest: Manifest) -> dict[str, Any]:
+    """With those that a class has gained since, at the values that give the same test."""
+    task = manifest.task
+    is_shipped = task.file is None and "import" not in manifest.origin
+    return task.settings | ({"pictures": []} if is_shipped and task.name == "matching" else {})
 
 
 def _traits(manifest: Manifest) -> Traits:

@@ -121,6 +121,16 @@ def by_class(sessions: Sequence[Session]) -> dict[str, list[Session]]:
     return dict(classes)
 
 
+def by_settings(sessions: Iterable[Session]) -> list[Session]:
+    """With each session whose settings were changed while it ran split into one for each."""
+    return [part for session in sessions for part in session.by_settings()]
+
+
+def by_test(sessions: Iterable[Session]) -> dict[str, list[Session]]:
+    """As `by_class`, for an analysis, which must not pool items from before and after a change."""
+    return by_class(by_settings(sessions))
+
+
 def _with_followers(variant: _Variant, others: Sequence[_Variant]) -> _Variant:
     """A table has few settings, so it takes its followers' if they all had the same."""
     followers = [other for other in others if other.repeats(variant)]
@@ -139,6 +149,17 @@ def _distinct(variants: Iterable[T]) -> list[T]:
 def why_apart(sessions: Sequence[Session]) -> list[str]:
     """A sentence for each condition in which sessions of one task differ."""
     notes = []
+    if changed := [session for session in sessions if session.parts or session.is_part]:
+        others = len({session.location for session in changed}) - 1
+        notes.append(
+            f"Settings were changed during {changed[0].folder}"
+            f"{f' and {others} more' if others else ''}. The items under each are measured apart."
+        )
+    return notes + _unlike_conditions(sessions)
+
+
+def _unlike_conditions(sessions: Sequence[Session]) -> list[str]:
+    notes = []
     for name, namesakes in split(sessions, lambda session: session.manifest.task.name).items():
         given = [own for own in map(conditions, namesakes) if own]
         # Settings may give the range, and then it is they that tell the classes apart.
@@ -156,11 +177,12 @@ def why_apart(sessions: Sequence[Session]) -> list[str]:
 
 def share_a_curve(sessions: Sequence[Session]) -> bool:
     """Whether they compare magnitudes, and differ only in how often each pair came."""
+    sessions = by_settings(sessions)
     tasks = [session.manifest.task for session in sessions]
     if not all(task.traits.graded_by_ratio and task.name == tasks[0].name for task in tasks):
         return False
     settings: dict[str, Any] = {}
-    return not why_apart(sessions) and all(
+    return not _unlike_conditions(sessions) and all(
         settings.setdefault(key, value) == value
         for session in sessions
         for key, value in _but_for_draws(session).items()

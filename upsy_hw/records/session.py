@@ -3,7 +3,7 @@
 import zlib
 from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from functools import cached_property, lru_cache
 from itertools import compress, repeat
@@ -12,7 +12,7 @@ from typing import Any, Self, TypeVar, get_args
 
 import msgspec
 import numpy as np
-from msgspec.structs import astuple
+from msgspec import structs
 from numpy.typing import NDArray
 
 from upsy_hw.model.errors import InputError
@@ -34,6 +34,7 @@ _OFTEN_ALIKE = {
     "scored": np.bool_,
     "cut_off": np.bool_,
     "interface": np.int16,
+    "anticipated": np.bool_,
 }
 
 
@@ -42,6 +43,8 @@ class _Outcome(ItemEnded, tag=ItemEnded.__struct_config__.tag):
 
     parameters: msgspec.Raw = msgspec.Raw(b"{}")  # type: ignore[assignment]
     chosen: msgspec.Raw = msgspec.Raw(b"{}")  # type: ignore[assignment]
+    notes: msgspec.Raw = msgspec.Raw(b"{}")  # type: ignore[assignment]
+    changed: msgspec.Raw = msgspec.Raw(b"{}")  # type: ignore[assignment]
 
 
 _OUTCOMES = {_Outcome, ItemEnded}
@@ -70,14 +73,25 @@ class Session:
     rewards: dict[str, int]
     """How many rewards had each of the `FATES`. Penalties are not counted."""
     columns: dict[str, NDArray[Any]]
-    """Read them through an `ItemTable`. Three are places in `STATUSES` and the next two fields."""
+    """Read them through an `ItemTable`. Some are places in `STATUSES` and in the next fields."""
     packed_parameters: bytes
     """Read them as `parameter_lines` or `parameter_sets`. As objects they would fill the memory."""
+    packed_notes: bytes
     actions: list[str | None]
+    amounts: list[float]
+    """The distinct sums of an item's rewards."""
     answers: dict[int, tuple[int, ...]]
     """For each row that had several answers, their latencies in nanoseconds."""
     max_weight: float
     """The largest weight that the procedure could have given an item."""
+    score_set: bool
+    """Whether the task set a score in any item."""
+    remembers: bool
+    """Whether the task used its memory in any item."""
+    duration_s: float
+    parts: tuple[Self, ...] = ()
+    """If settings were changed while it ran, its items under each. Read them as `by_settings`."""
+    is_part: bool = False
 
     @classmethod
     def read(cls, record: Record) -> Self:
@@ -89,7 +103,10 @@ class Session:
         outcomes = [entry for entry in entries if type(entry) in _OUTCOMES]
         end = entries[-1] if entries and type(entries[-1]) is SessionEnded else None
         try:
-            return cls.of(record.manifest, outcomes, end, record.folder, count_fates(entries))
+            session = cls.of(record.manifest, outcomes, end, record.folder, count_fates(entries))
+            changes = _as_lines([outcome.changed for outcome in outcomes])
+            is_changed = changes.count(b"{}") < len(changes)
+            return session._with_parts(entries) if is_changed else session
         except (ValueError, TypeError, OverflowError, msgspec.DecodeError) as error:
             raise InputError(f"{record.folder} is damaged: {error}. Restore a copy.") from error
 
@@ -108,7 +125,7 @@ class Session:
         if manifest.task.score_range[0] >= manifest.task.score_range[1]:
             raise ValueError("its manifest gives no range of scores")
 
-        by_field = list(zip(*map(astuple, outcomes), strict=True)) or repeat(())
+        by_field = list(zip(*map(structs.astuple, outcomes), strict=True)) or repeat(())
         each = dict(zip(ItemEnded.__struct_fields__, by_field, strict=False))
         if not set(each["interface"]) <= set(range(len(manifest.interfaces))):
             raise ValueError("an item names an interface that its manifest lacks")
@@ -119,6 +136,10 @@ class Session:
         actions, columns["action"] = encode(each["action"])
         lines, columns["parameter_set"] = encode(_as_lines(each["parameters"]))
         _check_objects(parameter_lines := b"\n".join(lines))
+        notes, columns["note_set"] = encode(_as_lines(each["notes"]))
+        _check_objects(note_lines := b"\n".join(notes))
+        amounts, columns["amount"] = encode(each["rewards"])
+        last = end or (outcomes[-1] if outcomes else None)
         chosen = next((outcome.chosen for outcome in outcomes if outcome.counts), {})
         (first_choice,) = _decode_objects(encoder.encode(chosen))
         name = manifest.subjects[0].name
@@ -134,10 +155,43 @@ class Session:
             rewards=rewards or dict.fromkeys(FATES, 0),
             columns=columns,
             packed_parameters=_packed(parameter_lines),
+            packed_notes=_packed(note_lines),
             actions=actions,
+            amounts=amounts,
             answers=dict(compress(enumerate(each["latencies_ns"]), each["latencies_ns"])),
             max_weight=float(first_choice.get("max_weight", 1.0)),
+            score_set=any(each["score_set"]),
+            remembers=any(each["remembers"]),
+            duration_s=last.time_ns / NS_PER_S if last else 0.0,
         )
+
+    def _with_parts(self, entries: Sequence[Any]) -> Self:
+        """A reward belongs to the next item to end, and so does the time since the last."""
+        stretches: dict[bytes, list[Any]] = {}
+        lengths_ns: Counter[bytes] = Counter()
+        first = ended_ns = 0
+        for place, entry in enumerate(entries):
+            if type(entry) in _OUTCOMES:
+                changed = encoder.encode(entry.changed)
+                stretches.setdefault(changed, []).extend(entries[first : place + 1])
+                lengths_ns[changed] += entry.time_ns - ended_ns
+                first, ended_ns = place + 1, entry.time_ns
+        stretches[changed] += entries[first:]
+        reports = [entry for entry in entries if type(entry) is Paid]
+        parts = []
+        for changed, own in stretches.items():
+            settings = self.manifest.task.settings | _decode_objects(changed)[0]
+            task = structs.replace(self.manifest.task, settings=settings)
+            outcomes = [entry for entry in own if type(entry) in _OUTCOMES]
+            manifest, fates = structs.replace(self.manifest, task=task), count_fates(own + reports)
+            part = self.of(manifest, outcomes, self.end, self.folder, fates)
+            parts.append(replace(part, duration_s=lengths_ns[changed] / NS_PER_S, is_part=True))
+        return replace(self, parts=tuple(parts))
+
+    def by_settings(self) -> list[Self]:
+        """Itself or, if settings were changed while it ran, a session for each that it had."""
+        whose = {"subject": self.subject, "name": self.name, "individual": self.individual}
+        return [replace(part, **whose) for part in self.parts] or [self]  # type: ignore[arg-type]
 
     def record(self) -> Record:
         """Its files, for what a session does not keep in memory."""
@@ -152,12 +206,22 @@ class Session:
     @property
     def parameter_lines(self) -> bytes:
         """Each distinct set of parameters, as a line of JSON."""
-        packed = self.packed_parameters
-        return packed if packed[:1] in b"{" else zlib.decompress(packed)
+        return _unpacked(self.packed_parameters)
 
     @property
     def parameter_sets(self) -> list[dict[str, Any]]:
         return _decode_objects(self.parameter_lines)
+
+    @property
+    def note_sets(self) -> list[dict[str, Any]]:
+        """Each distinct set of the columns that the task gave to `Stage.note`."""
+        return _decode_objects(_unpacked(self.packed_notes))
+
+    @property
+    def is_independent(self) -> bool:
+        """Whether no item depends on earlier ones: as its class says, or else as the log shows."""
+        declared = self.manifest.task.traits.independent
+        return not self.remembers if declared is None else declared
 
     @property
     def group(self) -> str | None:
@@ -169,8 +233,9 @@ class Session:
 
     @property
     def import_filters(self) -> tuple[str, ...]:
-        """Each `--where` that picked its rows from a table."""
-        return tuple(self.manifest.origin.get("import", {}).get("request", {}).get("where", ()))
+        """Each `--where` and `--query` that picked its rows from a table."""
+        request = self.manifest.origin.get("import", {}).get("request", {})
+        return (*request.get("where", ()), *request.get("query", ()))
 
     @property
     def chosen_by(self) -> str:
@@ -211,6 +276,18 @@ class Session:
         )
 
 
+def have_score(sessions: Sequence[Session]) -> bool:
+    """Whether these sessions of one class are right or wrong in anything.
+
+    A class that does not say is taken for a protocol if it never set a score and shows another
+    sign of being one. Otherwise it is a test in which the subject has done nothing yet.
+    """
+    traits = sessions[0].manifest.task.traits
+    if not traits.has_score or traits.signal or any(own.score_set for own in sessions):
+        return traits.has_score
+    return traits.has_difficulty and not any(own.remembers or any(own.amounts) for own in sessions)
+
+
 @lru_cache(maxsize=256)
 def _shared(values: tuple[Any, ...], kind: type) -> NDArray[Any]:
     """One array for all the sessions that have these values, to save memory."""
@@ -222,13 +299,17 @@ def _shared(values: tuple[Any, ...], kind: type) -> NDArray[Any]:
 def _as_lines(values: Sequence[object]) -> list[bytes]:
     lines = encoder.encode_lines(values).splitlines()
     if len(lines) != len(values):
-        raise ValueError("an item's parameters run over several lines")
+        raise ValueError("an item's parameters or notes run over several lines")
     return lines
 
 
 def _packed(lines: bytes) -> bytes:
     """Few are worth the time that compressing takes."""
     return zlib.compress(lines, 1) if len(lines) > MAX_PLAIN_BYTES else lines
+
+
+def _unpacked(packed: bytes) -> bytes:
+    return packed if packed[:1] in b"{" else zlib.decompress(packed)
 
 
 def encode(values: Sequence[T]) -> tuple[list[T], NDArray[Any]]:

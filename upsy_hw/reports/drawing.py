@@ -16,7 +16,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from upsy_hw.measures.estimate import Estimate, Floats
+from upsy_hw.measures.estimate import Estimate, Floats, has_interval
 
 WIDTH_IN = 7.2
 GREY = "#767676"
@@ -134,10 +134,15 @@ def zero_line(axes: Axes, *, upright: bool = False) -> None:
     (axes.axvline if upright else axes.axhline)(0, color=GREY, linewidth=0.7, zorder=0)
 
 
+def ends(found: Mapping[str, Any]) -> list[float]:
+    """Of an interval. Where there is none they are NaN, which is not drawn."""
+    return [found["low"], found["high"]] if has_interval(found) else [np.nan, np.nan]
+
+
 def error_bars(axes: Axes, at: Sequence[float], points: Sequence[Any], **style: Any) -> Any:
     """Points that have a `value`, a `low` and a `high`."""
     values = [point["value"] for point in points]
-    reach = [[abs(point[end] - point["value"]) for point in points] for end in ("low", "high")]
+    reach = np.abs(np.reshape(list(map(ends, points)), (-1, 2)).T - values)
     style = {"linestyle": "none", "elinewidth": 0.8, **style}
     return axes.errorbar(at, values, reach, **style)
 
@@ -147,7 +152,7 @@ def forest(axes: Axes, rows: Mapping[str, Estimate | None], *, style: Any = None
     for row, found in enumerate(rows.values()):
         if found:
             own = style or style_of(row)
-            axes.plot([found["low"], found["high"]], [row, row], color=own["color"])
+            axes.plot(ends(found), [row, row], color=own["color"])
             axes.plot(found["value"], row, markersize=5, **own)
     axes.set_yticks(range(len(rows)), [brief(label) for label in rows])
     axes.set_ylim(len(rows) - 0.4, -0.6)

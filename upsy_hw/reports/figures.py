@@ -1,12 +1,14 @@
 """Which figures some sessions get, for a report or one at a time."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Sequence
 
 from upsy_hw.model.errors import InputError, unknown
-from upsy_hw.records.pooling import by_class
+from upsy_hw.records.pooling import by_test
 from upsy_hw.records.session import Session
-from upsy_hw.reports import curves, plots, populations
+from upsy_hw.reports import curves, declared, plots, populations
 from upsy_hw.reports.drawing import Plot, house_style
+from upsy_hw.reports.events import report_figures
 from upsy_hw.reports.series import Series, side_by_side
 from upsy_hw.reports.summary import Analysis
 
@@ -17,12 +19,24 @@ _HOW_TO_READ = "Each marker is an estimate, and the true value is likely to lie 
 
 def figures_of(every: Sequence[Series]) -> list[Plot]:
     """Of one task class, the most telling first."""
+    return [*_of_items(every), *_of_events(every)]
+
+
+def _of_events(every: Sequence[Series]) -> Iterator[Plot]:
+    sessions = [session for one in every for session in one.sessions]
+    for title, meaning, figure in report_figures(sessions):
+        yield Plot(re.sub(r"\W+", "-", title.lower()).strip("-")[:40], title, meaning, figure)
+
+
+def _of_items(every: Sequence[Series]) -> list[Plot]:
     series = [one for one in every if len(one.items)][:MAX_DRAWN]
     if not series:
         return []
+    sides = [declared.Side(one.label, one.items, one.summary) for one in series]
     varied = any(len(one.summary["curve"]) > 1 for one in series)
     several = len(series) > 1
     figures = [
+        *(draw(sides) for draw in declared.FIGURES.values()),
         varied and curves.response_curves(series),
         varied and several and curves.overlay(series),
         curves.own_webers(series),
@@ -59,7 +73,7 @@ def one_figure(
     sessions: Sequence[Session], by: str | None, analysis: Analysis, name: str | None
 ) -> Plot:
     """The figure of that name, or else the first. Several classes have only their scores."""
-    classes = {label: side_by_side(own, by, analysis) for label, own in by_class(sessions).items()}
+    classes = {label: side_by_side(own, by, analysis) for label, own in by_test(sessions).items()}
     with house_style():
         if len(classes) == 1:
             drawn = figures_of(*classes.values())

@@ -1,8 +1,11 @@
 """A name and one plain sentence for each figure, as the terminal and the report give them."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from math import ceil
 from typing import Any, NamedTuple
 
+from upsy_hw.measures.declared import FITTED
 from upsy_hw.reports.numbers import estimate_text, number_text
 
 
@@ -19,6 +22,20 @@ TERMS = {
     "area": Term("Area", "The mean score if every difficulty were equally common."),
     "weber": Term("Weber w", "The noise in an amount, as a share of it; smaller is more precise."),
     "lapse": Term("Lapse rate", "The share of answers that were as good as a coin toss."),
+    "bias": Term("Bias", "The stimulus at the curve's middle; above 0 leans to the left."),
+    "sigma": Term("σ", "The noise in the stimulus, in its units; smaller is more precise."),
+    "lapse_left": Term("Left lapse", "The share of choices to the right at the far left."),
+    "lapse_right": Term("Right lapse", "The share of choices to the left at the far right."),
+    "hit_rate": Term("Hit rate", "The share of items with a signal that got a yes."),
+    "false_alarm_rate": Term("False-alarm rate", "The share of the other items that got a yes."),
+    "d_prime": Term("d′", "How well a signal is told from none; 0 is not at all."),
+    "c": Term("Criterion c", "Below 0 leans to yes, and above 0 to no."),
+    "win_stay": Term("Win-stay", "The share of wins after which the same was chosen."),
+    "lose_shift": Term("Lose-shift", "The share of losses after which another was chosen."),
+    "learning_rate": Term("Learning rate", "How far one outcome moves an option's value."),
+    "inverse_temperature": Term(
+        "Inverse temperature", "How firmly the better option is chosen; 0 is at random."
+    ),
     "median_latency_s": Term("Median latency (s)", "Half the answers came sooner than this."),
     "side_bias": Term(
         "Side bias", "The excess share of choices to the right; always left gives −0.5."
@@ -39,12 +56,45 @@ _POOLED = {
     "lapse": Term("Lapse rate, pooled", "The share of all their answers that were a coin toss."),
 }
 FATES = {"paid": "paid", "refused": "refused", "jammed": "jammed", "unknown": "of unknown fate"}
+MAX_EVENTS = 60
 OWN_WEBERS = "Own Weber w: median (range)"
 
 
 def terms(summaries: Iterable[Mapping[str, Any]]) -> dict[str, Term]:
-    """`TERMS`, with the fits marked as pooled if any of these summaries has several subjects."""
-    return TERMS | _POOLED if any(one.get("weber_by_subject") for one in summaries) else TERMS
+    """`TERMS` and the classes' own. Weber fits are marked as pooled if any has several subjects."""
+    found = dict(TERMS)
+    for summary in summaries:
+        if summary.get("weber_by_subject"):
+            found |= _POOLED
+        for name, own in summary.get("terms", {}).items():
+            found[name] = Term(own["label"] or _in_words(name), own["meaning"])
+    return found
+
+
+def _in_words(name: str) -> str:
+    return re.sub(r"_s$", " (s)", name).replace("_", " ").capitalize()
+
+
+def declared_names(summaries: Iterable[Mapping[str, Any]]) -> list[str]:
+    """Of the fits and statistics that their classes ask for, and that any of them has."""
+    found = (name for one in summaries for name, value in one["estimates"].items() if value)
+    return [name for name in dict.fromkeys(found) if name in FITTED or name not in TERMS]
+
+
+def in_fours(names: Sequence[str]) -> list[Sequence[str]]:
+    """As many estimates as fit side by side, in rows of about equal lengths."""
+    size = ceil(len(names) / max(ceil(len(names) / 4), 1)) or 1
+    return [names[first : first + size] for first in range(0, len(names), size)]
+
+
+def breakdowns(summary: Mapping[str, Any]) -> Iterator[tuple[list[str], list[list[Any]]]]:
+    """Tables of the declared estimates, as a header and rows: by condition, and by subject."""
+    labels = terms([summary])
+    for key, kind in (("by_condition", "Condition"), ("by_subject", "Subject")):
+        parts = summary.get(key, {})
+        for names in in_fours(declared_names({"estimates": own} for own in parts.values())):
+            rows = [[label, *map(own.get, names)] for label, own in parts.items()]
+            yield [kind, *(labels[name].label for name in names)], rows
 
 
 def own_webers_cell(summary: Mapping[str, Any]) -> str:
@@ -95,17 +145,24 @@ def all_estimates(summary: Mapping[str, Any]) -> dict[str, Any]:
 
 def counts_text(summary: Mapping[str, Any]) -> str:
     """Such as "60 items, 44 correct, 16 ties", which accounts for every item."""
-    counts = [count_text(summary["items"], "item"), f"{summary['correct']:,} correct"]
+    if "events" in summary:
+        events = sum(each["count"] for each in summary["events"])
+        return f"{count_text(events, 'event')} in {summary['minutes']:.1f} minutes, and no items"
+    counts = [count_text(summary["items"], "item")]
+    if summary["correct"] is not None:
+        counts.append(f"{summary['correct']:,} correct")
     counts += [
         count_text(summary[key], "tie") if key == "ties" else f"{summary[key]:,} {key}"
-        for key in ("wrong", "ties", "unanswered", "void")
-        if summary[key]
+        for key in ("wrong", "ties", "unanswered", "anticipated", "void")
+        if summary.get(key)
     ]
     return ", ".join(counts)
 
 
 def correct_cell(counts: Mapping[str, Any]) -> str:
     """Of a summary, or of a point of its curve."""
+    if counts["correct"] is None:
+        return f"–/{counts['items']}"
     ties = f" ({count_text(counts['ties'], 'tie')})" if counts["ties"] else ""
     return f"{counts['correct']}/{counts['items']}{ties}"
 
@@ -133,8 +190,17 @@ def notes_by_part(parts: Mapping[str, Sequence[str]]) -> list[str]:
 
 def headline(estimates: Sequence[Mapping[str, Any]]) -> list[str]:
     """Ψ, and as many of the most telling other estimates as fit beside it in a terminal."""
-    telling = ("potential", "gain", "weber", "lapse", "msp", "mdp")
-    return ["score", *[name for name in telling if any(e.get(name) for e in estimates)][:2]]
+    declared = declared_names({"estimates": own} for own in estimates)
+    leading = ("potential", "gain", "d_prime", "c", "bias", "sigma")
+    telling = dict.fromkeys((*leading, *declared, "weber", "lapse", "msp", "mdp"))
+    found = [name for name in telling if any(own.get(name) for own in estimates)]
+    has_score = any(own.get("score") for own in estimates)
+    return ["score", *found[:2]] if has_score or not found else found[:3]
+
+
+def events_table(summary: Mapping[str, Any]) -> tuple[list[str], list[list[Any]]]:
+    rows = [list(each.values()) for each in summary["events"][:MAX_EVENTS]]
+    return ["Kind", "Name", "Count", "A minute"], rows
 
 
 def criterion_text(summary: Mapping[str, Any]) -> str:

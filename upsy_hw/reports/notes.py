@@ -1,6 +1,6 @@
 """Sentences on why an estimate is null, and on what may make one mislead."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from upsy_hw.measures.ability.relations import MAX_PROFILES, relate
@@ -13,7 +13,14 @@ _WORDS = {
     "msp_difficulty": "MSP in the task's units",
     "weber": "Weber fraction",
     "lapse": "lapse rate",
-    "median_latency_s": "median latency",
+    "sigma": "σ",
+    "lapse_left": "left lapse rate",
+    "lapse_right": "right lapse rate",
+    "false_alarm_rate": "false-alarm rate",
+    "d_prime": "d′",
+    "c": "criterion c",
+    "win_stay": "win-stay",
+    "lose_shift": "lose-shift",
     "before": "score before training",
     "sem": "standard error",
     "split_half": "split-half reliability",
@@ -39,12 +46,13 @@ def reasons(why: Mapping[str, str]) -> list[str]:
     """Estimates that are null for one reason share a sentence."""
     refused: dict[str, list[str]] = {}
     for name, reason in why.items():
-        refused.setdefault(reason, []).append(_WORDS.get(name, name.replace("_", " ")))
-    return [f"No {_any_of(*names)}: {reason}." for reason, names in refused.items()]
+        refused.setdefault(reason, []).append(name)
+    return [f"No {listed(names)}: {reason}." for reason, names in refused.items()]
 
 
-def _any_of(*names: str) -> str:
-    *others, last = names
+def listed(names: Iterable[str]) -> str:
+    """Estimates in words, such as "MDP, MSP or area"."""
+    *others, last = (_WORDS.get(name, name.removesuffix("_s").replace("_", " ")) for name in names)
     return f"{', '.join(others)} or {last}" if others else last
 
 

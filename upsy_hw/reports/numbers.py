@@ -1,6 +1,6 @@
 """Numbers and estimates as text."""
 
-from upsy_hw.measures.estimate import Estimate
+from upsy_hw.measures.estimate import Estimate, has_interval
 
 
 def number_text(value: float) -> str:
@@ -8,8 +8,16 @@ def number_text(value: float) -> str:
     return f"{value:.3g}" if 1e-12 < abs(value) < 5e-4 else f"{value:z.3f}"
 
 
+def cell_text(cell: Estimate | float | str | None) -> str:
+    if isinstance(cell, str | int):
+        return str(cell)
+    return number_text(cell) if isinstance(cell, float) else estimate_text(cell)
+
+
 def estimate_text(found: Estimate | None) -> str:
     if found is None:
         return "–"
+    if not has_interval(found):
+        return number_text(found["value"])
     value, low, high = map(number_text, (found["value"], found["low"], found["high"]))
     return f"{value} [{low}, {high}]"

@@ -8,11 +8,10 @@ from typing import Any
 
 from upsy_hw.model.record import TaskInfo
 from upsy_hw.records.dataset import Dataset
-from upsy_hw.records.pooling import by_class, why_apart
+from upsy_hw.records.pooling import by_test, why_apart
 from upsy_hw.reports import glossary, populations
 from upsy_hw.reports.drawing import Plot, house_style
 from upsy_hw.reports.figures import MAX_DRAWN, TRAINING, figures_of
-from upsy_hw.reports.glossary import TERMS
 from upsy_hw.reports.html import render_page, write_figures
 from upsy_hw.reports.notes import relations_with_notes
 from upsy_hw.reports.series import Series, side_by_side
@@ -20,7 +19,7 @@ from upsy_hw.reports.summary import Summary, check_request, of_class
 
 MAX_DETAILED = 50
 
-_COUNTS = ("subjects", "items", "correct", "wrong", "ties", "unanswered", "void")
+_COUNTS = ("subjects", "items", "correct", "wrong", "ties", "unanswered", "anticipated", "void")
 # The estimates that share a table, and a figure too where they have a meaning to give it.
 _ABILITY = ("score", "mdp", "msp", "msp_difficulty", "area", "weber", "lapse")
 _MANNER = ("median_latency_s", "side_bias", "perseveration")
@@ -38,9 +37,17 @@ class Section:
     def summaries(self) -> list[Summary]:
         return [one.summary for one in self.series]
 
-    def tables(self) -> Iterator[tuple[list[str], list[tuple[Any, ...]]]]:
+    def tables(self) -> Iterator[tuple[list[str], Sequence[Sequence[Any]]]]:
         summaries, methods = self.summaries, self.methods()
+        if all("events" in one for one in summaries):
+            for one in self.series[:MAX_DRAWN]:
+                header, rows = glossary.events_table(one.summary)
+                yield [f"{one.label}: {glossary.counts_text(one.summary)}", *header[1:]], rows
+            return
         counts = {key.capitalize(): [one[key] for one in summaries] for key in _COUNTS}
+        counts = {key: cells for key, cells in counts.items() if set(cells) != {None}}
+        if not any(counts["Anticipated"]):
+            del counts["Anticipated"]
         tables = [{"Interface": [one["via"] for one in summaries], **counts}]
         if any(any(one["rewards"].values()) for one in summaries):
             tables.append(
@@ -49,7 +56,8 @@ class Section:
                     for fate, words in glossary.FATES.items()
                 }
             )
-        for names in (_ABILITY, _MANNER + TRAINING, _RELIABILITY):
+        declared = glossary.in_fours(glossary.declared_names(summaries))
+        for names in (*declared, _ABILITY, _MANNER + TRAINING, _RELIABILITY):
             known = [name for name in names if name in methods]
             tables.append(glossary.estimate_columns(known, summaries, lambda found: found))
         labels = [one.label for one in self.series]
@@ -59,9 +67,10 @@ class Section:
     def methods(self) -> dict[str, set[str]]:
         """Of each estimate that any series has."""
         methods: dict[str, set[str]] = {}
+        terms = glossary.terms(self.summaries)
         for summary in self.summaries:
             for name, found in glossary.all_estimates(summary).items():
-                if found and name in TERMS:
+                if found and name in terms:
                     methods.setdefault(name, set()).add(found["method"])
         return methods
 
@@ -82,7 +91,7 @@ def write_report(
 ) -> list[Path]:
     """Write the page, and each figure into `svg` if that is given. Returns the figures' files."""
     analysis = check_request(dataset.sessions, by, choices)
-    classes = by_class(dataset.sessions)
+    classes = by_test(dataset.sessions)
     sections = []
     with house_style():
         for label, own in classes.items():
@@ -106,6 +115,7 @@ def write_report(
         sections=sections,
         abilities=related,
         overview=overview,
+        has_score=any(one.items.has_score for each in sections for one in each.series),
         sessions=len(dataset.sessions),
         remarks=dataset.notes + why_apart(dataset.sessions),
         glossary=glossary,

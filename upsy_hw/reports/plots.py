@@ -60,7 +60,8 @@ def learning(series: Sequence[Series]) -> Plot | None:
     for index, one in enumerate(series):
         blocks, style = one.summary["learning"], drawing.style_of(index)
         middles = [(block["first_item"] + block["last_item"]) / 2 for block in blocks]
-        values, lows, highs = ([block[key] for block in blocks] for key in ("value", "low", "high"))
+        values = [block["value"] for block in blocks]
+        lows, highs = np.reshape(list(map(drawing.ends, blocks)), (-1, 2)).T
         (handles[one.label],) = axes.plot(middles, values, **style)
         axes.fill_between(middles, lows, highs, color=style["color"], alpha=0.1, linewidth=0)
     drawing.zero_line(axes)

@@ -1,12 +1,15 @@
 """What sessions say without statistics: names, counts, incidents and caveats."""
 
-from collections import defaultdict
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
 from os.path import commonpath
 from typing import Any
 
 import numpy as np
 
+from upsy_hw.model.record import Logged
+from upsy_hw.model.time import to_s
+from upsy_hw.model.traits import Traits
 from upsy_hw.records.items import ItemTable
 from upsy_hw.records.pooling import shared
 from upsy_hw.records.session import FATES, Session
@@ -14,10 +17,11 @@ from upsy_hw.records.session import FATES, Session
 MAX_NOTES = 20
 
 
-def facts(items: ItemTable) -> dict[str, Any]:
+def facts(items: ItemTable, *, has_score: bool = True) -> dict[str, Any]:
     """Names and counts, from all the rows. What differs among the sessions is null."""
     sessions = items.sessions
     folders = [session.folder for session in sessions]
+    counts = {name: int(np.count_nonzero(rows)) for name, rows in items.counted().items()}
     related = len({folder.anchor for folder in folders}) == 1
     return {
         "session": (commonpath(folders) or ".") if related else None,
@@ -27,10 +31,47 @@ def facts(items: ItemTable) -> dict[str, Any]:
         "seed": shared(session.manifest.seed for session in sessions),
         "sessions": len(sessions),
         "subjects": len(items.names),
-        **{name: int(np.count_nonzero(rows)) for name, rows in items.counted().items()},
+        **counts,
+        **({} if has_score else dict.fromkeys(("correct", "wrong", "ties"))),
         "rewards": {fate: sum(session.rewards[fate] for session in sessions) for fate in FATES},
         "ended": shared(session.end and session.end.ended for session in sessions),
     }
+
+
+def set_apart(counts: Mapping[str, Any], traits: Traits) -> list[str]:
+    """Why some of the items are not scored."""
+    notes, but = [], " but the class's own statistics" if traits.statistics else ""
+    if counts["anticipated"]:
+        notes.append(
+            f"{counts['anticipated']} of the items were answered in under "
+            f"{traits.least_latency_s:g} s. Such anticipations enter no estimate{but}."
+        )
+    if counts["unscored"]:
+        notes.append(
+            f"{counts['unscored']} of the items enter no estimate{but}: they were correction "
+            "trials, were set aside by the task, or came before the time limit had settled."
+        )
+    return notes
+
+
+def logged_events(sessions: Sequence[Session]) -> dict[str, Any]:
+    """For imported logs with no items: each state and event with its count, commonest first."""
+    if any(len(session) or not session.is_imported for session in sessions):
+        return {}
+    counts: Counter[tuple[str, str]] = Counter()
+    seconds = 0.0
+    for session in sessions:
+        last_ns = 0
+        for entry in session.record().entries():
+            if type(entry) is Logged and entry.kind in ("state", "event"):
+                counts[entry.kind, entry.name] += 1
+                last_ns = max(last_ns, entry.time_ns)
+        seconds += max(session.duration_s, to_s(last_ns))
+    events = [
+        {"kind": kind, "name": name, "count": n, "per_min": 60 * n / seconds if seconds else None}
+        for (kind, name), n in counts.most_common()
+    ]
+    return {"events": events, "minutes": seconds / 60}
 
 
 def incidents(sessions: Sequence[Session]) -> list[str]:
@@ -66,7 +107,13 @@ def procedure_of(session: Session, interface: int) -> dict[str, Any]:
 def caveats(items: ItemTable) -> list[str]:
     """Where sessions of one class are not the plain sample of it that the estimates assume."""
     notes, sessions = [], items.sessions
+    if not len(items) and all(session.is_imported for session in sessions):
+        return [
+            "The log was not parted into items. For a score, import it with --trial and --correct."
+        ]
     manifests = [session.manifest for session in sessions]
+    if any(session.is_part for session in sessions):
+        notes.append("Settings were changed in mid-session. These are the items under one set.")
     if any(session.is_training for session in sessions):
         notes.append(
             "A training stage may give only part of the class. "

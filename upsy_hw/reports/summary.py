@@ -12,7 +12,8 @@ from upsy_hw.measures.ability import fits, learning, reliability
 from upsy_hw.measures.ability.curve import Curve
 from upsy_hw.measures.ability.indicators import measure_indicators, why_no_shape
 from upsy_hw.measures.ability.score import ability, subject_scores
-from upsy_hw.measures.estimate import Findings
+from upsy_hw.measures.declared import Declared
+from upsy_hw.measures.estimate import Findings, has_interval, with_null_ends
 from upsy_hw.measures.interfaces import best_interface
 from upsy_hw.measures.items import Items
 from upsy_hw.measures.psychophysics.weber import measure_weber
@@ -23,9 +24,9 @@ from upsy_hw.records.dataset import Dataset
 from upsy_hw.records.items import ItemTable
 from upsy_hw.records.names import name_key
 from upsy_hw.records.pooling import GROUPINGS
-from upsy_hw.records.session import Session
+from upsy_hw.records.session import Session, have_score
 from upsy_hw.reports import sessions
-from upsy_hw.reports.notes import notes_on, relations_with_notes
+from upsy_hw.reports.notes import listed, notes_on, relations_with_notes
 
 Summary = dict[str, Any]
 
@@ -71,9 +72,10 @@ def check_request(given: Sequence[Session], by: str | None, choices: dict[str, A
 
 
 def _of_any(given: Sequence[Session], analysis: Analysis) -> Summary:
-    classes = pooling.by_class(given)
+    classes = pooling.by_test(given)
     if len(classes) == 1:
-        return of_class(given, analysis)[0]
+        (only,) = classes.values()
+        return of_class(only, analysis)[0]
     parts = {label: of_class(own, analysis) for label, own in classes.items()}
     findings = Findings()
     reason = f"Ψ belongs to one task class, and these are {len(classes)}, each with its own"
@@ -83,13 +85,15 @@ def _of_any(given: Sequence[Session], analysis: Analysis) -> Summary:
     if pooling.share_a_curve(given):
         of_curve = _measure_curve(Items.of(given), findings, analysis)
         notes.append("The other estimates pool the classes, which differ only in how they draw.")
-    return sessions.facts(ItemTable(given)) | {
+    scored = any(items.has_score for _, items in parts.values())
+    summary = sessions.facts(ItemTable(given), has_score=scored) | {
         "estimates": findings.estimates,
         **of_curve,
         "tasks": {label: summary for label, (summary, _) in parts.items()},
         "abilities": relations_with_notes({label: items for label, (_, items) in parts.items()}),
         "notes": notes_on(findings) + notes + sessions.incidents(given),
     }
+    return with_null_ends(summary)
 
 
 def of_class(given: Sequence[Session], analysis: Analysis) -> tuple[Summary, Items]:
@@ -99,41 +103,42 @@ def of_class(given: Sequence[Session], analysis: Analysis) -> tuple[Summary, Ite
     if chosen:
         summary |= chosen
         notes.append(f"The estimates are for {chosen['via']}, the best of the interfaces offered.")
-    if summary["unscored"]:
-        notes.append(
-            f"{summary['unscored']} of the items enter no estimate: they were correction trials, "
-            "or came before the time limit had settled."
-        )
-    measured = _measure_items(items, analysis)
+    best = int(items.interface[0]) if len(items) else 0
+    declared = Declared.of(given, best if chosen else None)
+    notes += sessions.set_apart(summary, items.task.traits)
+    measured = _measure_items(items, declared, analysis)
     notes += measured.pop("notes")
     summary |= measured
     if len(given) == 1:
-        best = int(items.interface[0]) if len(items) else 0
         summary["procedure"] = sessions.procedure_of(given[0], best)
-    return summary | {"notes": notes}, items
+    return with_null_ends(summary | {"notes": notes}), items
 
 
 def _what_happened(given: Sequence[Session]) -> tuple[Summary, list[str]]:
     """Apart, so that the table of all rows is freed before that of the counting ones is made."""
     table = ItemTable(given)
-    return sessions.facts(table), sessions.incidents(given) + sessions.caveats(table)
+    facts = sessions.facts(table, has_score=have_score(given)) | sessions.logged_events(given)
+    return facts, sessions.incidents(given) + sessions.caveats(table)
 
 
-def _measure_items(items: Items, analysis: Analysis) -> Summary:
+def _measure_items(items: Items, declared: Declared | None, analysis: Analysis) -> Summary:
     findings = Findings()
     if habit := behaviour.why_not_skill(items):
         findings.refuse("score", reason=habit)
     else:
         findings.attempt("score", lambda: ability(items, analysis.weights))
+    of_declared = declared.measure(findings) if declared else {}
     of_curve, notes = _measure_curve(items, findings, analysis), []
     if len(behaviour.latencies_s(items)):
         findings.attempt("median_latency_s", lambda: behaviour.median_latency(items))
     if behaviour.is_choice_of_side(items):
         findings.attempt("side_bias", lambda: behaviour.side_bias(items))
-        findings.attempt("perseveration", lambda: behaviour.perseveration(items))
+        if items.in_order:
+            findings.attempt("perseveration", lambda: behaviour.perseveration(items))
 
     summary = {
         "estimates": findings.estimates,
+        **of_declared,
         **of_curve,
         "latency": behaviour.latency_distribution(items),
         "learning": [],
@@ -144,19 +149,34 @@ def _measure_items(items: Items, analysis: Analysis) -> Summary:
         summary |= _measure_practice(items, findings, analysis)
     elif analysis.life is not None:
         findings.refuse("before", "potential", "gain", reason=habit)
-    return summary | {"notes": notes_on(findings) + notes}
+    return summary | {"notes": notes_on(findings) + _on_intervals(items, findings) + notes}
+
+
+def _on_intervals(items: Items, findings: Findings) -> list[str]:
+    bare = [name for name, found in findings.estimates.items() if found and not has_interval(found)]
+    if not bare:
+        return []
+    reason = "it takes several sessions or subjects"
+    if items.design.dependent:
+        reason = f"the items depend on each other, so {reason}"
+    return [f"No interval for {listed(bare)}: {reason}."]
 
 
 def _measure_practice(items: Items, findings: Findings, analysis: Analysis) -> Summary:
     window = analysis.window
-    if analysis.life is not None:
-        learning.measure_potential(items, findings, analysis.life, window, analysis.weights)
-    if items.task.timed and analysis.criterion != Analysis().criterion:
-        findings.why["criterion"] = "a timed item is neither right nor wrong"
-    summary: Summary = {
-        "learning": learning.learning_curve(items, window),
-        "criterion": learning.items_to_criterion(items, analysis.criterion, window),
-    }
+    summary: Summary = {}
+    if not items.in_order:
+        reason = "the table gave counts, which have no order"
+        findings.why |= dict.fromkeys(("learning_curve", "criterion"), reason)
+        if analysis.life is not None:
+            findings.refuse("before", "potential", "gain", reason=reason)
+    else:
+        if analysis.life is not None:
+            learning.measure_potential(items, findings, analysis.life, window, analysis.weights)
+        if items.task.timed and analysis.criterion != Analysis().criterion:
+            findings.why["criterion"] = "a timed item is neither right nor wrong"
+        summary["learning"] = learning.learning_curve(items, window)
+        summary["criterion"] = learning.items_to_criterion(items, analysis.criterion, window)
     if len(items) and len(items.names) >= reliability.MIN_SUBJECTS:
         found = reliability.of_sessions(items)
         summary["reliability"] = {**found.estimates, "notes": notes_on(found)}
@@ -165,6 +185,17 @@ def _measure_practice(items: Items, findings: Findings, analysis: Analysis) -> S
 
 def _measure_curve(items: Items, findings: Findings, analysis: Analysis) -> Summary:
     """The curve's part of the summary. Adds the estimates that hold for any mix of items."""
+    summary = _response_curve(items, findings) if items.has_curve else {"curve": [], "fits": {}}
+    if items.task.traits.magnitudes and items.has_score:
+        measure_weber(items, findings, lapses=analysis.lapse)
+        summary["weber_by_subject"] = own_fits(items, lapses=analysis.lapse)
+    elif analysis.lapse:
+        reason = "it is fitted with a Weber fraction, and this task compares no two magnitudes"
+        findings.refuse("lapse", reason=reason)
+    return summary
+
+
+def _response_curve(items: Items, findings: Findings) -> Summary:
     curve, task = Curve.of(items), items.task
     ties = np.bincount(curve.level[items.tie], minlength=len(curve.count))[:: curve.scale.direction]
     points = [point | {"ties": int(n)} for point, n in zip(curve.points(), ties, strict=True)]
@@ -177,17 +208,11 @@ def _measure_curve(items: Items, findings: Findings, analysis: Analysis) -> Summ
     uniform = not task.traits.any_task and np.ptp(task.difficulty_range or (0, 1)) == 0
     if not (task.timed or uniform):
         measure_indicators(curve, findings)
-    if task.traits.magnitudes:
-        measure_weber(items, findings, lapses=analysis.lapse)
-        summary["weber_by_subject"] = own_fits(items, lapses=analysis.lapse)
-    elif analysis.lapse:
-        reason = "it is fitted with a Weber fraction, and this task compares no two magnitudes"
-        findings.refuse("lapse", reason=reason)
     return summary
 
 
 def _drift(items: Items) -> list[str]:
-    if (change := learning.drift(items)) is None:
+    if not items.in_order or (change := learning.drift(items)) is None:
         return []
     return [
         f"The score changed by {change:+.2f} from the first half of the items to the second. "

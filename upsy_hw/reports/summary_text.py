@@ -1,11 +1,11 @@
 """A summary as the sentences and tables that `run`, `measure` and `import` print."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from upsy_hw.reports import glossary
 from upsy_hw.reports.display import Block, Table
-from upsy_hw.reports.numbers import estimate_text, number_text
+from upsy_hw.reports.numbers import cell_text, estimate_text
 
 Summary = Mapping[str, Any]
 
@@ -13,6 +13,7 @@ MAX_CURVE_ROWS = 30
 _ENDINGS = {
     "minutes": "its minutes were up",
     "precision": "it reached the precision asked for",
+    "task": "the task ended it",
     "welfare": "a welfare limit ended it",
     "stopped": "it was stopped",
     "fault": "a fault ended it",
@@ -27,13 +28,15 @@ def summary_blocks(summary: Summary, *, detail: bool = False) -> list[Block]:
             *_side_by_side("Task class", summary["tasks"]),
             *_abilities(summary["abilities"]),
         ]
-    if "tasks" not in summary or summary["curve"]:
+    if "events" in summary:
+        blocks.append(_table(*glossary.events_table(summary)))
+    elif "tasks" not in summary or summary["curve"]:
         blocks += [glossary.own_webers_text(summary), _estimates(summary["estimates"], summary)]
     if "interfaces" in summary:
         rows = [(i["via"], i["items"], estimate_text(i["score"])) for i in summary["interfaces"]]
         blocks.append(Table(("Interface", "Items", "Score Ψ"), rows))
     blocks.append(glossary.procedure_text(summary))
-    if detail and summary["curve"] and not summary.keys() & {"groups", "tasks"}:
+    if detail and not summary.keys() & {"groups", "tasks"}:
         blocks += _detail(summary)
     blocks += notes(summary["notes"])
     groups = {
@@ -61,35 +64,39 @@ def _heading(summary: Summary) -> Iterator[str]:
         yield f"Record: {summary['session']}{seed}"
 
 
-def _estimates(estimates: Summary, summary: Summary) -> Table:
+def _estimates(estimates: Summary, summary: Summary) -> Block:
     terms = glossary.terms([summary])
     rows = [
         (terms[name].label, estimate_text(found), terms[name].meaning if found else "")
         for name, found in estimates.items()
-        if name in terms
+        if name in terms and (name != "score" or summary["correct"] is not None)
     ]
-    return Table(("Estimate", "Value [95% interval]", "Meaning"), rows)
+    return Table(("Estimate", "Value [95% interval]", "Meaning"), rows) if rows else ""
+
+
+def _table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> Table:
+    return Table(header, [list(map(cell_text, row)) for row in rows])
 
 
 def _detail(summary: Summary) -> Iterator[Block]:
-    def text(value: float | None) -> str:
-        return "–" if value is None else number_text(value)
-
-    if len(summary["curve"]) <= MAX_CURVE_ROWS:
+    for header, parts in glossary.breakdowns(summary):
+        if len(parts) <= MAX_CURVE_ROWS:
+            yield _table(header, parts)
+    if 0 < len(summary["curve"]) <= MAX_CURVE_ROWS:
         rows = [
             (
                 point.get("level", f"{point['difficulty']:.4g}"),
                 glossary.correct_cell(point),
                 estimate_text(point),
-                text(point["median_latency_s"]),
+                cell_text(point["median_latency_s"]),
             )
             for point in summary["curve"]
         ]
         yield Table(("Difficulty", "Correct", "Score", "Median latency (s)"), rows)
     if summary["fits"]:
         keys = ("area", "mdp", "msp", "rms_error")
-        fits = [(name, *(text(fit[key]) for key in keys)) for name, fit in summary["fits"].items()]
-        yield Table(("Fit", "Area", "MDP", "MSP", "RMS error"), fits)
+        fits = [(name, *(fit[key] for key in keys)) for name, fit in summary["fits"].items()]
+        yield _table(("Fit", "Area", "MDP", "MSP", "RMS error"), fits)
     if "reliability" in summary:
         yield _estimates(summary["reliability"], summary)
         yield from notes(summary["reliability"]["notes"])

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from upsy_hw.measures.estimate import Bounds, Floats, Indices
-from upsy_hw.measures.intervals import design_effect, mean_interval
+from upsy_hw.measures.intervals import Design, design_effect, mean_interval, pooled
 from upsy_hw.measures.items import Items
 from upsy_hw.model.record import TaskInfo
 
@@ -96,8 +96,7 @@ class Curve:
         items, rows, value = self.items, self.rows(level, level), float(self.score[level])
         here = items.where(rows)
         scores, (latencies_s, _) = here.score, here.answers
-        inflation = max(1.0, design_effect(scores - value, here.subject))
-        low, high = mean_interval(scores, items.bounds, items.design._replace(inflation=inflation))
+        low, high = mean_interval(scores, items.bounds, at_a_point(scores - value, here))
         difficulty = float(self.difficulty[level])
         return {
             "difficulty": difficulty,
@@ -110,6 +109,13 @@ class Curve:
             "low": min(low, value),
             "high": max(high, value),
         }
+
+
+def at_a_point(residuals: Floats, items: Items) -> Design:
+    """The design for one point of a curve, which pools the items of however few subjects."""
+    if items.design.dependent:
+        return pooled(items.design, residuals, items.unit)
+    return items.design._replace(inflation=max(1.0, design_effect(residuals, items.subject)))
 
 
 def _levels(hardness: Floats, max_levels: int) -> tuple[Levels, bool]:

@@ -13,7 +13,7 @@ from upsy_hw.measures.ability.curve import BINS, Curve, dense_ranks
 from upsy_hw.measures.ability.fits import crossing, kernel
 from upsy_hw.measures.ability.trend import Trend
 from upsy_hw.measures.estimate import Bounds, Estimate, Findings, Floats, UnsupportedError, estimate
-from upsy_hw.measures.intervals import mean_interval, pooled
+from upsy_hw.measures.intervals import count_subjects, mean_interval, pooled
 from upsy_hw.measures.items import Items
 from upsy_hw.measures.psychophysics.weber import WeberFit, error_rate, fit_weber, ratio_contrast
 
@@ -28,7 +28,7 @@ def measure_indicators(curve: Curve, findings: Findings) -> None:
     """Add the three, and `msp_difficulty` where the class has units of its own."""
     scale = curve.scale
     own_units = ["msp_difficulty"] if scale.ends != (0, 1) else []
-    if reason := why_no_shape(curve):
+    if reason := why_no_shape(curve) or _why_no_intervals(curve.items):
         findings.refuse("mdp", "msp", *own_units, "area", reason=reason)
         return
     model = weber_model(curve.items)
@@ -53,6 +53,13 @@ def why_no_shape(curve: Curve) -> str | None:
         return "all items were of one difficulty"
     if not curve.items.task.traits.ordered:
         return "the difficulties are labels in no known order"
+    return None
+
+
+def _why_no_intervals(items: Items) -> str | None:
+    """The indicators are read from the curve's intervals."""
+    if items.design.dependent and count_subjects(items.unit) < 2:
+        return "the items depend on each other, so it takes several sessions"
     return None
 
 
@@ -115,7 +122,7 @@ class _Monotone:
 
     def _between(self, first: int, last: int) -> Bounds:
         items, rows = self._curve.items, self._curve.rows(first, last)
-        design = pooled(items.design, self._residuals[rows], items.subject[rows])
+        design = pooled(items.design, self._residuals[rows], items.unit[rows])
         return mean_interval(items.score[rows], items.bounds, design)
 
     def _harder(self, level: int) -> Bounds:
@@ -178,9 +185,7 @@ class _Monotone:
         if np.ptp(curve.span) < 0.5:
             raise UnsupportedError("the items span less than half the scale of difficulty")
         weights = _trapezoid_weights(curve)
-        design = pooled(
-            items.design._replace(max_weight=0), weights * self._residuals, items.subject
-        )
+        design = pooled(items.design._replace(max_weight=0), weights * self._residuals, items.unit)
         area = np.sum(weights * items.score)
         interval = mean_interval(items.score, items.bounds, design, weights)
         return estimate(area, interval, f"trapezoid rule, {design.method}")

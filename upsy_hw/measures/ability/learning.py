@@ -9,8 +9,8 @@ import numpy as np
 from scipy.special import bdtrc
 
 from upsy_hw.measures.ability.score import ability, population_weights, subject_scores, t_half_width
-from upsy_hw.measures.estimate import Estimate, Findings, UnsupportedError, estimate
-from upsy_hw.measures.intervals import count_subjects
+from upsy_hw.measures.estimate import Estimate, Findings, Floats, Mask, UnsupportedError, estimate
+from upsy_hw.measures.intervals import count_subjects, subtract
 from upsy_hw.measures.items import Items
 
 MAX_BLOCKS = 12
@@ -44,13 +44,28 @@ def items_to_criterion(items: Items, share: float, window: int) -> dict[str, Any
 
     `by_chance` bounds the probability that guessing would have done so as soon as the median
     subject, since a long enough session meets any criterion. A timed item is neither right nor
-    wrong, so its class has none.
+    wrong, so its class has none. Nor has detection, where always saying yes could meet it.
     """
-    if items.task.timed:
+    if items.task.timed or items.task.traits.signal:
         return None
-    decided = ~items.tie
-    subject, needed = items.subject[decided], ceil(share * window - 1e-9)
-    right = np.r_[np.int32(0), np.cumsum(items.correct[decided], dtype=np.int32)]
+    needed = ceil(share * window - 1e-9)
+    taken = items_until(items, items.correct, ~items.tie, needed, window)
+    typical = float(np.median(taken))
+    lucky = bdtrc(needed - 1, window, items.task.chance)
+    known = typical < np.inf
+    return {
+        "share": share,
+        "window": window,
+        "reached": int(np.isfinite(taken).sum()),
+        "items": typical if known else None,
+        "by_chance": float(min(1, (typical - window + 1) * lucky)) if known else None,
+    }
+
+
+def items_until(items: Items, is_right: Mask, decided: Mask, needed: int, window: int) -> Floats:
+    """How many each subject met until `needed` of `window` decided ones were right, or ∞."""
+    subject = items.subject[decided]
+    right = np.r_[np.int32(0), np.cumsum(is_right[decided], dtype=np.int32)]
     # For each window, by its first row: whether it is one subject's, and has enough right.
     ends = subject[window - 1 :]
     met = (subject[: len(ends)] == ends) & (right[window:] - right[: len(ends)] >= needed)
@@ -58,16 +73,7 @@ def items_to_criterion(items: Items, share: float, window: int) -> dict[str, Any
     last_rows = np.flatnonzero(decided)[np.flatnonzero(met)[first] + window - 1]
     taken = np.full(len(items.names), np.inf)
     taken[reached] = last_rows - np.searchsorted(items.subject, reached) + 1
-    typical = float(np.median(taken))
-    lucky = bdtrc(needed - 1, window, items.task.chance)
-    known = typical < np.inf
-    return {
-        "share": share,
-        "window": window,
-        "reached": len(reached),
-        "items": typical if known else None,
-        "by_chance": float(min(1, (typical - window + 1) * lucky)) if known else None,
-    }
+    return taken
 
 
 def change(before: Items, after: Items, shares: Mapping[str, float] | None = None) -> Estimate:
@@ -82,9 +88,7 @@ def change(before: Items, after: Items, shares: Mapping[str, float] | None = Non
         half = t_half_width(gains[both], population_weights(after, shares)[both])
         method = f"difference within {subjects} subjects, t interval"
         return estimate(value, (value - half, value + half), method)
-    down = np.hypot(late["value"] - late["low"], early["high"] - early["value"])
-    up = np.hypot(late["high"] - late["value"], early["value"] - early["low"])
-    return estimate(value, (value - down, value + up), "difference, Newcombe's interval")
+    return subtract(late, early)
 
 
 def drift(items: Items) -> float | None:

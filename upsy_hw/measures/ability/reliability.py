@@ -16,10 +16,21 @@ MIN_SUBJECTS = 4
 def of_sessions(items: Items) -> Findings:
     """For subjects that each had their own draw of items."""
     findings = Findings()
-    scores = subject_scores(items)
-    total = np.bincount(items.subject, items.weight, len(scores))
-    drawn = np.bincount(items.subject, items.weight > 0, len(scores))
-    deviations = items.weight * (items.score - scores[items.subject])
+    if items.design.dependent:
+        findings.refuse("alpha", "sem", "split_half", reason="the items depend on each other")
+    else:
+        _within_sessions(items, findings)
+    visit = items.session - items.session[np.searchsorted(items.subject, items.subject)]
+    visits = subject_scores(items.where(visit == 0)), subject_scores(items.where(visit == 1))
+    findings.attempt("test_retest", lambda: _paired(*visits, "subjects with two sessions"))
+    return findings
+
+
+def _within_sessions(items: Items, findings: Findings) -> None:
+    scores, weights = subject_scores(items), items.balanced_weight
+    total = np.bincount(items.subject, weights, len(scores))
+    drawn = np.bincount(items.subject, weights > 0, len(scores))
+    deviations = weights * (items.score - scores[items.subject])
     squares = np.bincount(items.subject, deviations**2, len(scores))
     usable = drawn > 1
     errors = squares[usable] / total[usable] ** 2 * drawn[usable] / (drawn[usable] - 1)
@@ -27,13 +38,12 @@ def of_sessions(items: Items) -> Findings:
     degrees = errors.sum() ** 2 / max(np.sum(errors**2 / (drawn[usable] - 1)), 1e-300)
     _consistency(findings, scores[usable], errors.sum() / max(len(errors), 1), degrees)
 
+    if not items.in_order:
+        findings.refuse("split_half", reason="the table gave counts, which have no order")
+        return
     odd = items.ordinal % 2 == 1
     halves = subject_scores(items.where(odd)), subject_scores(items.where(~odd))
     findings.attempt("split_half", partial(_split_half, *halves))
-    visit = items.session - items.session[np.searchsorted(items.subject, items.subject)]
-    visits = subject_scores(items.where(visit == 0)), subject_scores(items.where(visit == 1))
-    findings.attempt("test_retest", lambda: _paired(*visits, "subjects with two sessions"))
-    return findings
 
 
 def of_table(answers: Floats) -> Findings:

@@ -4,21 +4,41 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from upsy_hw.measures.estimate import Bounds, Estimate, Floats, Indices, UnsupportedError, estimate
+from upsy_hw.measures.estimate import (
+    NO_INTERVAL,
+    Bounds,
+    Estimate,
+    Floats,
+    Indices,
+    Mask,
+    UnsupportedError,
+    estimate,
+)
 from upsy_hw.measures.intervals import ALPHA, Design, mean_interval, t_quantile
 from upsy_hw.measures.items import Items
+
+NO_SCORE = "nothing in these items is right or wrong"
 
 
 def ability(items: Items, shares: Mapping[str, float] | None = None) -> Estimate:
     """Ψ. `shares` are the subjects' weights ρ in the population, 1 for those not named."""
+    if not items.has_score:
+        raise UnsupportedError(NO_SCORE)
     if not len(items):
         raise UnsupportedError("no item was scored")
     if not items.weight.any():
         raise UnsupportedError(
             "no item was drawn from the class, and a mean over chosen items is not Ψ"
         )
-    rho = population_weights(items, shares)
-    return subjects_mean(items.score, items.subject, items.bounds, items.design, items.weight, rho)
+    if not (weights := items.balanced_weight).any():
+        raise UnsupportedError("it takes items with a signal and items without")
+    rho, design = population_weights(items, shares), items.design
+    session = items.session if design.dependent else None
+    found = subjects_mean(items.score, items.subject, items.bounds, design, session, weights, rho)
+    if items.task.traits.signal:
+        found["method"] = found["method"].replace("importance-weighted mean", "mean")
+        found["method"] = found["method"].replace("mean", "hit rate less false-alarm rate")
+    return found
 
 
 def population_weights(items: Items, shares: Mapping[str, float] | None) -> Floats:
@@ -27,27 +47,37 @@ def population_weights(items: Items, shares: Mapping[str, float] | None) -> Floa
 
 def subject_scores(items: Items) -> Floats:
     """Each subject's Ψ, or NaN."""
-    total = np.bincount(items.subject, items.weight, len(items.names))
-    sums = np.bincount(items.subject, items.weight * items.score, len(items.names))
+    weights = items.balanced_weight
+    total = np.bincount(items.subject, weights, len(items.names))
+    sums = np.bincount(items.subject, weights * items.score, len(items.names))
     scores: Floats = sums / np.where(total > 0, total, np.nan)
     return scores
 
 
 def subjects_mean(
-    values: Floats,
+    values: Floats | Mask,
     subject: Indices,
     bounds: Bounds,
     design: Design,
+    session: Indices | None = None,
     weights: Floats | None = None,
     rho: Floats | None = None,
 ) -> Estimate:
-    """The mean of the subjects' means. With several, the interval is for their population."""
+    """The mean of the subjects' means. With several, the interval is for their population.
+
+    With one whose items are dependent, it is over each item's `session`.
+    """
+    values = np.asarray(values, float)
     if weights is None:
         weights, design = np.ones_like(values), design._replace(max_weight=1.0)
     total = np.bincount(subject, weights)
     present = total > 0
     means = np.bincount(subject, weights * values)[present] / total[present]
     name = "mean" if (weights == 1).all() else "importance-weighted mean"
+    if len(means) == 1 and design.dependent:
+        assert session is not None
+        interval = _over_sessions(values, session, bounds, design, weights)
+        return estimate(means[0], interval, f"{name}, t interval over sessions")
     if len(means) == 1:
         interval = mean_interval(values, bounds, design, weights)
         method = "t interval" if design.allows_t(values) else design.method
@@ -65,6 +95,21 @@ def subjects_mean(
     half = t_half_width(means, share[present], design.alpha)
     interval = max(bounds[0], min(low, value - half)), min(bounds[1], max(high, value + half))
     return estimate(value, interval, f"{name} over {len(means)} subjects, t interval")
+
+
+def _over_sessions(
+    values: Floats, session: Indices, bounds: Bounds, design: Design, weights: Floats
+) -> Bounds:
+    """A task's memory is empty at a session's start, so sessions are independent of each other."""
+    total = np.bincount(session, weights)
+    if (present := total > 0).sum() < 2:
+        return NO_INTERVAL
+    means = np.bincount(session, weights * values)[present] / total[present]
+    value = np.average(means, weights=total[present])
+    half = t_half_width(means, total[present], design.alpha)
+    fixed = design._replace(anytime=False, averages=design.allows_t(values))
+    low, high = mean_interval(values, bounds, fixed, weights)
+    return max(bounds[0], min(low, value - half)), min(bounds[1], max(high, value + half))
 
 
 def t_half_width(values: Floats, rho: Floats, alpha: float = ALPHA) -> float:

@@ -12,6 +12,7 @@ from upsy_hw.measures.compare.inference import Mean
 from upsy_hw.measures.compare.pairing import Pairs
 from upsy_hw.measures.compare.table import Compared
 from upsy_hw.measures.estimate import Estimate, Floats, Indices, Mask, UnsupportedError
+from upsy_hw.measures.intervals import count_subjects
 
 BLOCKS = 30
 """The jackknife leaves out a subject at a time, or a block of them if there are more."""
@@ -22,6 +23,10 @@ def agreement(first: Group, second: Group, pairs: Pairs | None) -> Estimate:
     if first.is_timed or second.is_timed:
         raise UnsupportedError("a timed item is neither passed nor failed")
     ours, theirs = (group.counted.where(~group.counted.tie) for group in (first, second))
+    if any(items.is_dependent and count_subjects(items.subject) < 2 for items in (ours, theirs)):
+        raise UnsupportedError("a single subject's items depend on each other")
+    if not (first.measured.in_order and second.measured.in_order) and pairs is not None:
+        raise UnsupportedError("a table gave counts, which do not say which trials were failed")
     if pairs is not None:
         here, there = pairs.same_trials(ours, theirs)
         return _of_pairs(ours.where(here), theirs.where(there))

@@ -1,12 +1,13 @@
 """The figures of a comparison: each group's, and those between every two."""
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from itertools import combinations
 from typing import Annotated, Any, TypeVar
 
 from msgspec import Meta, Struct
 
-from upsy_hw.measures.ability.score import ability
+from upsy_hw.measures.ability.score import NO_SCORE, ability
 from upsy_hw.measures.behaviour import why_not_skill
 from upsy_hw.measures.compare.agreement import agreement
 from upsy_hw.measures.compare.difference import Difference, difference
@@ -21,9 +22,11 @@ from upsy_hw.measures.compare.mix import (
     choose_mix,
     weigh,
 )
+from upsy_hw.measures.compare.own_values import OwnValues, own_difference
 from upsy_hw.measures.compare.pairing import Pairs, pair_up
 from upsy_hw.measures.compare.table import Compared
-from upsy_hw.measures.estimate import Estimate, Floats, UnsupportedError
+from upsy_hw.measures.declared import Declared, fits_asked_for
+from upsy_hw.measures.estimate import Estimate, Findings, Floats, UnsupportedError
 from upsy_hw.measures.intervals import ALPHA
 from upsy_hw.measures.psychophysics.weber import fit_weber
 from upsy_hw.measures.psychophysics.weber_by_subject import own_fits
@@ -66,6 +69,8 @@ class Comparison:
         self.level_names = self.groups[0].shown.level_names
         self.lacking: dict[tuple[str, str], list[tuple[str, ...]]] = {}
         """By a figure's key and the reason: the group, the two, or (for all at once) none."""
+        self._own: dict[str, dict[str, OwnValues]] = {}
+        """By group and by the name of an estimate that the class declares."""
         self.figures = self._of_groups() | self._of_differences()
 
     def _attempt(self, key: str, groups: Sequence[Group], measure: Callable[[], T]) -> T | None:
@@ -82,6 +87,7 @@ class Comparison:
         sides = common[1] if common else [None] * len(self.groups)
         return {
             "task": self.task,
+            "has_score": all(group.measured.has_score for group in self.groups),
             "unanswered": self.choices.unanswered,
             "mix": mix,
             "difficulties": self._named(common[0]) if common else [],
@@ -106,6 +112,7 @@ class Comparison:
             "weber": None,
             "weber_by_subject": None,
             "subject_scores": _subject_scores(group, shared) if shared else {},
+            **self._declared(group),
         }
         if shared and self._mix == "class":
             found["score"] = found["own_score"]
@@ -115,6 +122,37 @@ class Comparison:
             if fits := own_fits(items, lapses=False):
                 found["weber_by_subject"] = fits | {"subjects": _by_name(group, fits["subjects"])}
         return found
+
+    def _declared(self, group: Group) -> Json:
+        findings, declared = Findings(), Declared.of(group.sessions, group.interface)
+        found = declared.measure(findings) if declared else {}
+        for name, reason in findings.why.items():
+            self.lacking.setdefault((name, reason), []).append((group.name,))
+        by_subject = found.get("by_subject", {})
+        self._own[group.name] = {
+            name: OwnValues(
+                whole,
+                {who: own[name]["value"] for who, own in by_subject.items() if own[name]},
+                group.subjects,
+            )
+            for name, whole in findings.estimates.items()
+        }
+        if by_subject:
+            found["by_subject"] = _by_name(group, by_subject)
+        return {"estimates": findings.estimates, **found}
+
+    def _declared_differences(self, first: Group, second: Group, pairs: Pairs | None) -> Json:
+        ours, theirs, names = self._own[first.name], self._own[second.name], first.shown.names
+        partners = {names[a]: names[b] for a, b in zip(*pairs[:2], strict=True)} if pairs else {}
+        return {
+            name: self._attempt(
+                f"difference in {name}",
+                (first, second),
+                partial(own_difference, ours[name], theirs[name], partners),
+            )
+            for name in ours
+            if name in theirs
+        }
 
     def _of_differences(self) -> Json:
         rows = [self._between(*two) for two in combinations(self.groups, 2)]
@@ -138,13 +176,15 @@ class Comparison:
             **dict.fromkeys(("score", "unadjusted", "p", "p_holm", "different", "equivalence")),
             **dict.fromkeys(("latency_s", "agreement")),
             **{key: [] for key in ("sides", "difficulties", "by_difficulty")},
+            "estimates": self._declared_differences(first, second, pairs),
         }
 
         def of_scores() -> Difference:
             ours, theirs = _weighed(two)
             return difference(ours, theirs, SCORE, mix, pairs)
 
-        if score := self._attempt("difference", two, of_scores):
+        has_score = first.measured.has_score and second.measured.has_score
+        if score := self._attempt("difference", two, of_scores) if has_score else None:
             found |= {
                 "unadjusted": score.estimate(),
                 "p": float(score.mean.p_value()),
@@ -205,6 +245,8 @@ def _own_score(group: Group) -> Estimate:
 
 
 def _weighed(groups: Sequence[Group]) -> list[Compared]:
+    if not all(group.measured.has_score for group in groups):
+        raise UnsupportedError(NO_SCORE)
     if any(why_not_skill(group.measured) for group in groups):
         raise UnsupportedError("a group's mean score would reward a fixed habit")
     if any(len(group.counted) and not len(group.weighed) for group in groups):
@@ -230,9 +272,23 @@ def _by_name(group: Group, by_subject: Mapping[str, T]) -> dict[str, T]:
 
 
 def _one_task(sessions: Sequence[Session]) -> str:
-    """A table that does not say what its task was may stand for any."""
+    """A table that does not say what its task was may stand for any.
+
+    One that says only which fit it takes may stand for any class that takes the same.
+    """
     tasks = [session.manifest.task for session in sessions]
-    known = [task for task in tasks if not task.traits.any_task] or tasks
+    live = {fits_asked_for(own.manifest.task.traits) for own in sessions if not own.is_imported}
+    known = [
+        task
+        for task, session in zip(tasks, sessions, strict=True)
+        if not task.traits.any_task
+        and not (session.is_imported and fits_asked_for(task.traits) in live - {frozenset()})
+    ] or tasks
+    if len({bool(task.traits.signal) for task in tasks}) > 1:
+        raise InputError(
+            "Only some of these sessions are of signal detection, whose score is of another kind. "
+            "Import each table with --task detection."
+        )
     if len(names := sorted({task.name for task in known})) > 1:
         raise InputError(f"These sessions are of {' and '.join(names)}. Choose one with --task.")
     scales = {task.traits.difficulty_label: task.settings for task in known}

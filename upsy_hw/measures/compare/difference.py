@@ -47,7 +47,8 @@ def difference(
         levels, (ours, theirs) = weigh([first, second], quantity, mix)
         method = f"Welch's t over {len(ours.subjects)} and {len(theirs.subjects)} subjects"
         if min(len(ours.subjects), len(theirs.subjects)) == 1:
-            method += ", a single subject's error from its items"
+            units = "sessions" if first.is_dependent or second.is_dependent else "items"
+            method += f", a single subject's error from its {units}"
         return Difference(ours.mean().minus(theirs.mean()), method, levels, [ours, theirs], None)
 
     levels, (ours, theirs) = weigh(pairs.among(first, second), quantity, mix)
@@ -65,8 +66,10 @@ def _within_pairs(ours: Weighted, theirs: Weighted, pairs: Pairs) -> tuple[Mean,
         )
         if mean.varies:
             return mean, f"paired t over {count} pairs of subjects"
+    if ours.items.is_dependent or theirs.items.is_dependent:
+        return ours.mean().minus(theirs.mean()), "Welch's t over sessions"
     here, there = pairs.same_trials(ours.items, theirs.items)
-    if len(here) < 0.9 * max(len(ours.items), len(theirs.items)):
+    if len(here) < 0.9 * max(len(ours.items), len(theirs.items)) or not ours.items.in_order:
         return ours.over_items().minus(theirs.over_items()), "Welch's t over items"
     span = ours.bounds[1] - ours.bounds[0] if ours.bounds else None
     mean = Mean.over_items(

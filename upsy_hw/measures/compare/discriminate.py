@@ -18,8 +18,8 @@ from upsy_hw.measures.estimate import Floats, Indices, estimate
 from upsy_hw.measures.items import Items
 from upsy_hw.model.errors import InputError
 from upsy_hw.model.task import stream
-from upsy_hw.records.pooling import by_class
-from upsy_hw.records.session import Session
+from upsy_hw.records.pooling import by_class, by_settings
+from upsy_hw.records.session import Session, have_score
 
 FEWEST_SUBJECTS = 4
 FEWEST_ITEMS = 5
@@ -81,7 +81,8 @@ def discriminate(
 ) -> dict[str, Any]:
     if set(first) & set(second):
         raise InputError("Some sessions are in both populations. Give two separate folders.")
-    classes = by_class([*first, *second])
+    first, second = by_settings(first), by_settings(second)
+    classes = {label: own for label, own in by_class([*first, *second]).items() if have_score(own)}
     many = all(len({own.subject for own in side}) >= FEWEST_SUBJECTS for side in (first, second))
     (ours, our_fresh), (theirs, their_fresh) = (
         _halves(side, classes, stream(seed, "fresh", number), by_subject=many)

@@ -11,7 +11,7 @@ from upsy_hw.measures.interfaces import best_interface
 from upsy_hw.measures.items import Items
 from upsy_hw.model.errors import unknown
 from upsy_hw.records.dataset import Dataset
-from upsy_hw.records.pooling import GROUPINGS, by_class
+from upsy_hw.records.pooling import GROUPINGS, by_test
 from upsy_hw.records.session import Session
 
 Rule = Literal["omit", "count"]
@@ -60,7 +60,7 @@ def keep_apart(named: Mapping[str, Sequence[Session]]) -> dict[str, dict[str, li
     """Each group's parts by name: itself, or one for each class that `measure` would make."""
     parts = {}
     for name, sessions in named.items():
-        classes = by_class(sessions)
+        classes = by_test(sessions)
         parts[name] = {
             f"{name}, {label}" if len(classes) > 1 else name: own for label, own in classes.items()
         }
@@ -91,6 +91,11 @@ class Group:
     @property
     def is_timed(self) -> bool:
         return self.measured.task.timed
+
+    @property
+    def interface(self) -> int | None:
+        """The place of `via` among those offered."""
+        return self.sessions[0].vias.index(self.via) if self.via in self.sessions[0].vias else None
 
     @cached_property
     def unanswered(self) -> int:

@@ -14,7 +14,15 @@ import numpy as np
 from upsy_hw.measures.compare.groups import Group
 from upsy_hw.measures.compare.inference import Mean
 from upsy_hw.measures.compare.table import Compared
-from upsy_hw.measures.estimate import Bounds, Estimate, Floats, Indices, UnsupportedError
+from upsy_hw.measures.estimate import (
+    NO_INTERVAL,
+    Bounds,
+    Estimate,
+    Floats,
+    Indices,
+    UnsupportedError,
+    estimate,
+)
 from upsy_hw.records.session import Session
 
 BINS = 10
@@ -31,7 +39,7 @@ class Quantity(NamedTuple):
     is_bounded: bool
 
 
-SCORE = Quantity(lambda items: items.score, lambda items: items.weight, is_bounded=True)
+SCORE = Quantity(lambda items: items.score, lambda items: items.balanced_weight, is_bounded=True)
 LATENCY = Quantity(
     lambda items: items.latency_s,
     lambda items: items.weight * items.timed_answers,
@@ -58,7 +66,9 @@ class Weighted:
         """Every subject has the same say, however many items it got."""
         subjects, subject = np.unique(items.subject, return_inverse=True)
         weights = quantity.weights(items)
-        weights = weights / np.bincount(subject, weights)[subject] / len(subjects)
+        if not (totals := np.bincount(subject, weights)).all():
+            raise UnsupportedError("a subject had no item with a signal, or none without")
+        weights = weights / totals[subject] / len(subjects)
         level = items.level if level is None else level
         return cls(items, quantity, level, weights, subjects, subject)
 
@@ -90,11 +100,26 @@ class Weighted:
     def mean(self) -> Mean:
         if len(self.subjects) > 1 and (over := Mean.of(self.influences())).varies:
             return over
-        return self.over_items()
+        return self.over_sessions() if self.items.is_dependent else self.over_items()
+
+    def over_sessions(self) -> Mean:
+        """For items that depend on each other. Its error is never less than theirs would be."""
+        _, session = np.unique(self.items.session, return_inverse=True)
+        if (count := session.max() + 1) < 2:
+            raise UnsupportedError(
+                "the items depend on each other, so a group needs several sessions or subjects"
+            )
+        pulls = np.bincount(session, self.weights * (self.values - self.value))
+        mean, items = Mean.of(self.value + count * pulls), self.over_items()
+        return mean._replace(variance=max(mean.variance, items.variance))
 
     def estimate(self) -> Estimate:
         count = len(self.subjects)
         method = f"t interval over {count} subjects" if count > 1 else "t interval over items"
+        if count == 1 and self.items.is_dependent:
+            if np.ptp(self.items.session) == 0:
+                return estimate(self.value, NO_INTERVAL, "mean")
+            method = "t interval over sessions"
         return self.mean().estimate(method, self.bounds or (0, np.inf))
 
 

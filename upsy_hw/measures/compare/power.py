@@ -14,7 +14,7 @@ from upsy_hw.measures.estimate import Floats
 from upsy_hw.measures.intervals import ALPHA
 from upsy_hw.measures.items import Items
 from upsy_hw.model.errors import InputError
-from upsy_hw.records.pooling import by_class
+from upsy_hw.records.pooling import by_test
 from upsy_hw.records.session import Session
 
 MAX_SUBJECTS = 1000
@@ -40,11 +40,16 @@ class Question(Struct, frozen=True, kw_only=True):
 
 def from_pilot(sessions: Sequence[Session]) -> dict[str, float]:
     """A pilot's mean, and the spread of its subjects less that which their items add."""
-    if len(classes := by_class(sessions)) > 1:
+    if len(classes := by_test(sessions)) > 1:
         raise InputError(f"A pilot is of one task class, and this has {'; '.join(classes)}.")
     items = Items.of(sessions)
     if habit := why_not_skill(items):
         raise InputError(f"The pilot has no score: {habit}, and give --score and --sd.")
+    if items.design.dependent or items.task.traits.signal:
+        raise InputError(
+            f"The score of {items.task.name} is no plain mean of independent items, as this "
+            "simulation needs. Give --score and --sd."
+        )
     wrong, right = items.bounds
     decided = np.isclose(items.score, wrong) | np.isclose(items.score, right)
     if right != 1 or not (decided | (items.score == 0)).all():

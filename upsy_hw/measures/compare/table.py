@@ -25,6 +25,13 @@ class Compared(Items):
     def bounds(self) -> Bounds:
         return self._bounds
 
+    @property
+    def is_dependent(self) -> bool:
+        """Of these rows, where `design` is of all the groups."""
+        if not self.design.dependent:
+            return False
+        return not all(self.sessions[n].is_independent for n in np.unique(self.session))
+
     @column
     def group(self) -> Indices:
         return self.of_sessions(self._group_of[session] for session in self.sessions)

@@ -10,7 +10,7 @@ from upsy_hw.measures.estimate import Floats
 from upsy_hw.measures.items import Items
 from upsy_hw.model.errors import InputError
 from upsy_hw.model.record import TaskInfo
-from upsy_hw.records.pooling import by_class, share_a_curve, why_apart
+from upsy_hw.records.pooling import by_test, share_a_curve, why_apart
 from upsy_hw.records.session import Session
 
 MAX_ITEMS = 2000
@@ -33,10 +33,17 @@ class ResponseMatrix:
     @classmethod
     def of(cls, sessions: Sequence[Session], *, each_session: bool = False) -> Self:
         """A pivot of the table of items, less its ties. Equal parameters make one item."""
-        if len(classes := by_class(sessions)) > 1 and not share_a_curve(sessions):
+        if len(classes := by_test(sessions)) > 1 and not share_a_curve(sessions):
             problem = f"These sessions are of several task classes: {'; '.join(classes)}."
             raise InputError(" ".join([problem, *why_apart(sessions), "Give those of one."]))
         table = Items.of(sessions)
+        if not table.has_score:
+            raise InputError(f"Nothing in {table.task.name} is right or wrong. Use upsy measure.")
+        if table.design.dependent:
+            raise InputError(
+                f"The items of {table.task.name} depend on each other, and item response theory "
+                "needs independent ones. Use upsy measure."
+            )
         table = table.where(~table.tie)
         subjects = [str(own.folder) for own in table.sessions] if each_session else table.names
         rows = table.session if each_session else table.subject

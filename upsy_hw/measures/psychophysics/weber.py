@@ -174,7 +174,8 @@ def fit_weber(items: Items, *, lapses: bool = False) -> WeberFit:
     ws, rates, _ = answers.search(lapses, peak - margin)
     ws, rates = np.append(w, ws), np.append(lapse, rates)
     flawless = answers.exact_log_likelihood(lapse) > peak - 1e-6
-    design = items.design
+    # The likelihood is of each answer given its item, however that item came to be given.
+    design = items.design._replace(dependent=False)
     if not flawless:
         design = pooled(design, _slopes(items, w, lapse), items.subject)
         stretch = np.sqrt(design.inflation)

@@ -4,8 +4,11 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import combinations
 
+import numpy as np
+
 from upsy_hw.measures.compare.groups import Group
 from upsy_hw.measures.compare.mix import choose_mix, mix_distance
+from upsy_hw.measures.declared import sided
 from upsy_hw.records.session import Session
 from upsy_hw.reports.comparison import conditions
 from upsy_hw.reports.comparison.conditions import Aspect, described
@@ -13,6 +16,7 @@ from upsy_hw.reports.comparison.conditions import Aspect, described
 NOTABLE_SHARE = 0.1
 """Of items that would have to change for two groups' mixes to be the same."""
 NOTABLE_UNANSWERED = 0.05
+NOTABLE_FACTOR = 10
 
 Cautions = Iterator[tuple[str, str]]
 
@@ -38,6 +42,7 @@ def cautions(groups: Sequence[Group]) -> list[dict[str, str]]:
         _unlike_conditions,
         _unlike_settings,
         _unlike_items,
+        _unlike_units,
         _of_the_task,
         _unanswered,
         _single_subjects,
@@ -93,6 +98,21 @@ def _unlike_items(groups: Sequence[Group]) -> Cautions:
         yield "item_distribution", text
 
 
+def _unlike_units(groups: Sequence[Group]) -> Cautions:
+    strongest = {
+        group.name: float(np.abs(stimulus).max())
+        for group in groups
+        if len(stimulus := sided(group.measured)[1])
+    }
+    if strongest and max(strongest.values()) >= NOTABLE_FACTOR * min(strongest.values()) > 0:
+        listing = "; ".join(f"{name}: {value:g}" for name, value in strongest.items())
+        text = (
+            f"The strongest stimulus differs widely ({listing}). If the units differ, as a share "
+            "does from a percentage, bias and σ cannot be compared."
+        )
+        yield "stimulus_units", text
+
+
 def _of_the_task(groups: Sequence[Group]) -> Cautions:
     """The ways to score well without the ability, which the class declares of itself."""
     concerned: dict[tuple[str, str], dict[str, None]] = defaultdict(dict)
@@ -119,7 +139,7 @@ def _unanswered(groups: Sequence[Group]) -> Cautions:
 def _single_subjects(groups: Sequence[Group]) -> Cautions:
     if names := [group.name for group in groups if group.subjects == 1]:
         text = (
-            f"There is a single subject in {', '.join(names)}. Its error comes from its items, "
+            f"There is a single subject in {', '.join(names)}. Its error comes from its own data, "
             "so the result holds for that individual and not for others of its kind."
         )
         yield "single_subject", text

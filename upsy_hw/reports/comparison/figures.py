@@ -1,6 +1,7 @@
 """The figures of a comparison."""
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ from upsy_hw.measures.compare.groups import Group
 from upsy_hw.measures.compare.table import Compared
 from upsy_hw.measures.estimate import Estimate
 from upsy_hw.measures.intervals import Design
-from upsy_hw.reports import curves, drawing
+from upsy_hw.reports import curves, declared, drawing
 from upsy_hw.reports.comparison import wording
 from upsy_hw.reports.drawing import Plot
 
@@ -50,6 +51,7 @@ def _bands(groups: Sequence[Group], mean_of: Callable[[Compared], Estimate | Non
         ]
         if points:
             at, value, low, high = np.array(points).T
+            low, high = np.where(np.isfinite(low), (low, high), np.nan)
             # Later markers are smaller, so that groups with the very same scores stay in sight.
             size = 7.5 - 5 * index / len(groups)
             (handles[group.name],) = axes.plot(at, value, markersize=size, **style)
@@ -68,13 +70,15 @@ def _bands(groups: Sequence[Group], mean_of: Callable[[Compared], Estimate | Non
 
 
 def _mean_score(items: Compared) -> Estimate | None:
-    design = Design(averages=items.task.timed)
-    return (
-        subjects_mean(items.score, items.subject, items.bounds, design) if len(items) > 1 else None
-    )
+    if len(items) < 2:
+        return None
+    design = Design(averages=items.task.timed, dependent=items.is_dependent)
+    return subjects_mean(items.score, items.subject, items.bounds, design, items.session)
 
 
 def _curves(groups: Sequence[Group], _: Json) -> Plot | None:
+    if not all(group.measured.has_curve for group in groups):
+        return None
     if not (axes := _bands(groups, _mean_score)):
         return None
     axes.set_ylabel("Score")
@@ -103,7 +107,7 @@ def _dots_by_group(rows: Sequence[tuple[str, Sequence[float], Estimate | None]])
         heights = row - 0.3 + 0.42 * drawing.scatter(len(values))
         axes.plot(values, heights, linestyle="none", alpha=0.6, mew=0, ms=5, **style)
         if whole:
-            axes.plot([whole["low"], whole["high"]], [row + 0.26] * 2, color="black")
+            axes.plot(drawing.ends(whole), [row + 0.26] * 2, color="black")
             axes.plot(whole["value"], row + 0.26, "|", color="black", markersize=8, mew=1.6)
     axes.set_yticks(range(len(rows)), [drawing.brief(name) for name, _, _ in rows])
     axes.set_ylim(len(rows) - 0.45, -0.55)
@@ -159,9 +163,16 @@ def _differences(_: Sequence[Group], summary: Json) -> Plot | None:
     return drawing.finish(axes, "differences", "Differences", meaning)
 
 
+def _declared(name: str, groups: Sequence[Group], summary: Json) -> Plot | None:
+    both = zip(groups, summary["groups"], strict=True)
+    return declared.FIGURES[name]([declared.Side(g.name, g.measured, own) for g, own in both])
+
+
 _FIGURES: dict[str, Callable[[Sequence[Group], Json], Plot | None]] = {
+    **{name: partial(_declared, name) for name in ("psychometric", "roc", "outcomes")},
     "curves": _curves,
     "subjects": _subjects,
+    "estimates": partial(_declared, "estimates"),
     "webers": _webers,
     "differences": _differences,
     "latencies": _latencies,

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from upsy_hw import __version__
 from upsy_hw.measures.compare.groups import Group
+from upsy_hw.measures.declared import fits_asked_for
 from upsy_hw.records.session import Session
 from upsy_hw.reports.comparison import conditions
 from upsy_hw.reports.comparison.wording import Json, confidence, rule_text
@@ -13,6 +14,15 @@ _MIXES = {
     "shared": "on the difficulties that both met, weighted to a common mix (the harmonic mean of "
     "their own)",
     "class": "on their mean scores over the task class",
+}
+
+_FITS = {
+    "stimulus": "P(right) = l + (1 − l − r)·Φ((stimulus − bias)/σ) was fitted by maximum "
+    "likelihood, with profile-likelihood intervals.",
+    "signal": "In d′ = z(H) − z(F) and c = −(z(H) + z(F))/2, rates of 0 and 1 out of N were taken "
+    "as 1/(2N) and 1 − 1/(2N).",
+    "reward": "Q-learning with a softmax rule, and with values of 0.5 at each session's start, was "
+    "fitted to wins and losses by maximum likelihood, with profile-likelihood intervals.",
 }
 
 
@@ -27,7 +37,18 @@ def methods(groups: Sequence[Group], summary: Json) -> str:
     if differences:
         sentences += _how_compared(differences)
     if any(group.subjects == 1 for group in groups):
-        sentences.append("For a group of one subject, items took the place of subjects as units.")
+        is_dependent = any(group.measured.design.dependent for group in groups)
+        units = "items or, where those were dependent, sessions" if is_dependent else "items"
+        sentences.append(
+            f"For a group of one subject, {units} took the place of subjects as units."
+        )
+    fits = frozenset().union(*(fits_asked_for(group.measured.task.traits) for group in groups))
+    sentences += [text for trait, text in _FITS.items() if trait in fits]
+    if any(any(found["estimates"].values()) for found in summary["differences"]):
+        sentences.append(
+            "Estimates other than the score were compared by t tests on the subjects' own values "
+            "or, for a single subject, by combining the two intervals, with no adjustment."
+        )
     if len(differences) > 1:
         sentences.append(
             f"The {len(differences)} p values of differences in score were adjusted by Holm's "

@@ -4,15 +4,17 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import combinations
 
+from upsy_hw.measures.ability.score import NO_SCORE
 from upsy_hw.measures.compare.comparison import Comparison, Json
 from upsy_hw.measures.compare.groups import Group
 from upsy_hw.measures.compare.pairing import count_namesakes
-from upsy_hw.measures.estimate import Estimate
+from upsy_hw.measures.estimate import Estimate, has_interval, with_null_ends
 from upsy_hw.measures.intervals import ALPHA
 from upsy_hw.model.record import UNNAMED
 from upsy_hw.records.pooling import why_apart
 from upsy_hw.reports.comparison import conditions, wording
 from upsy_hw.reports.comparison.cautions import cautions
+from upsy_hw.reports.notes import listed
 from upsy_hw.reports.sessions import incidents
 
 _LACKING = {
@@ -45,10 +47,12 @@ def summarise(comparison: Comparison, notes_on_sessions: Sequence[str] = ()) -> 
         *_scores(comparison),
         *_pairing(comparison),
         *_adjustment(figures),
+        *_declared(figures),
         *_reasons(comparison),
     ]
     warnings = cautions(comparison.groups)
-    return figures | {"differences": differences, "warnings": warnings, "notes": notes}
+    summary = figures | {"differences": differences, "warnings": warnings, "notes": notes}
+    return with_null_ends(summary)
 
 
 def _kept_apart(comparison: Comparison) -> Iterator[str]:
@@ -80,7 +84,7 @@ def _pairing(comparison: Comparison) -> Iterator[str]:
     for two, found in zip(
         combinations(comparison.groups, 2), comparison.figures["differences"], strict=True
     ):
-        if found["score"]:
+        if found["score"] or any(found["estimates"].values()):
             how = _how_paired(*two, found, comparison.choices.paired)
             ways[how].append(f"{found['first']} and {found['second']}")
     for (way, advice), names in ways.items():
@@ -90,7 +94,8 @@ def _pairing(comparison: Comparison) -> Iterator[str]:
 
 def _how_paired(first: Group, second: Group, found: Json, asked: bool | None) -> tuple[str, str]:
     if found["paired"]:
-        is_whole = found["sides"][0]["subjects"] == max(first.subjects, second.subjects)
+        paired = found["sides"][0]["subjects"] if found["sides"] else first.subjects
+        is_whole = paired == max(first.subjects, second.subjects)
         return _PAIRED_BY[
             found["paired_by"]
         ], "" if is_whole else "Those with no pair are left out."
@@ -112,10 +117,38 @@ def _adjustment(figures: Json) -> Iterator[str]:
         )
 
 
+def _declared(figures: Json) -> Iterator[str]:
+    if any(any(found["estimates"].values()) for found in figures["differences"]):
+        yield (
+            "Differences in estimates other than the score are between the means of the subjects' "
+            "own values. Their 95% intervals are not adjusted for their number."
+        )
+    for group in figures["groups"]:
+        own = group.get("by_subject", {}).values()
+        if partly := [name for name in group["estimates"] if not all(one[name] for one in own)]:
+            yield (
+                f"Some subjects of {group['name']} have no {listed(partly)} of their own, and are "
+                "left out of that difference. They may be the best or the worst."
+            )
+        every = group["estimates"] | {"score": group["own_score"]}
+        if bare := [name for name, found in every.items() if found and not has_interval(found)]:
+            yield f"No interval for {listed(bare)} of {group['name']}: it takes several sessions."
+
+
 def _reasons(comparison: Comparison) -> Iterator[str]:
+    """Figures that the same groups lack for one reason share a sentence."""
+    lacking = defaultdict(list)
     for (key, reason), concerned in comparison.lacking.items():
+        if reason == NO_SCORE and not comparison.figures["has_score"]:
+            continue
         whom = "; ".join(" and ".join(names) or "all groups at once" for names in concerned)
-        yield f"No {_LACKING[key]} for {whom}: {reason}."
+        name = key.removeprefix("difference in ")
+        what = "" if name == key else "difference in "
+        lacking[what, whom, reason].append(_LACKING.get(key, name))
+    if not comparison.figures["has_score"]:
+        yield f"No score is compared: {NO_SCORE}."
+    for (what, whom, reason), names in lacking.items():
+        yield f"No {what}{listed(names)} for {whom}: {reason}."
 
 
 def _interface_cost(first: Group, second: Group, found: Json) -> Json | None:

@@ -1,13 +1,13 @@
 """A comparison's tables and verdicts, from its summary."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from operator import itemgetter
-from typing import Any
+from typing import Any, Literal
 
 from upsy_hw.measures.compare.groups import Group
 from upsy_hw.reports import glossary
 from upsy_hw.reports.display import Block, Table
-from upsy_hw.reports.numbers import estimate_text, number_text
+from upsy_hw.reports.numbers import cell_text, estimate_text, number_text
 
 Json = dict[str, Any]
 Cells = tuple[list[str], list[list[Any]]]
@@ -21,6 +21,8 @@ _RULES = {
 
 def rule_text(group: Group) -> str:
     """What became of unanswered items, which is the same in every group."""
+    if group.measured.task.traits.signal:
+        return "Not to respond is an answer, and Ψ is the hit rate less the false-alarm rate."
     timed = "Every item counts, since in a timed task doing nothing is an answer."
     return timed if group.is_timed else _RULES[group.rule]
 
@@ -29,27 +31,21 @@ def as_blocks(summary: Json) -> list[Block]:
     """What the command prints, and a notebook shows."""
 
     def text(cell: Any) -> str:
-        if isinstance(cell, str | int):
-            return str(cell).replace(" − ", "\n− ")
-        if isinstance(cell, float):
-            return number_text(cell)
-        return estimate_text(cell).replace(" [", "\n[")
+        before = " − " if isinstance(cell, str) else " ["
+        return cell_text(cell).replace(before, "\n" + before[1:])
 
     def table(cells: Cells, title: str) -> Table:
         return Table(cells[0], [list(map(text, row)) for row in cells[1]], title)
 
-    tables = {
-        f"Groups on {summary['task']}": groups_table(summary),
-        "Weber fractions: the subjects' own, and one fit that pools them": webers_table(summary),
-        "Differences": differences_table(summary),
-    }
+    tables = [
+        (f"Groups on {summary['task']}", groups_table(summary)),
+        ("Weber fractions: the subjects' own, and one fit that pools them", webers_table(summary)),
+        *(("Estimates", cells) for cells in estimates_tables(summary, "groups")),
+        ("Differences", differences_table(summary) if summary["has_score"] else None),
+        *(("Differences in the estimates", c) for c in estimates_tables(summary, "differences")),
+    ]
     return [
-        *(
-            block
-            for title, cells in tables.items()
-            if cells
-            for block in (table(cells, title), " ")
-        ),
+        *(block for title, cells in tables if cells for block in (table(cells, title), " ")),
         *interface_costs(summary),
         *summary["notes"],
         *(f"Warning: {warning['text']}" for warning in summary["warnings"]),
@@ -92,6 +88,15 @@ def webers_table(summary: Json) -> Cells | None:
             "Pooled w": [group["weber"] for group in summary["groups"]],
         }
     )
+
+
+def estimates_tables(summary: Json, of: Literal["groups", "differences"]) -> Iterator[Cells]:
+    """Of the fits and statistics that the class declares."""
+    terms = glossary.terms(summary["groups"])
+    heading, label = ("Group", itemgetter("name")) if of == "groups" else ("Groups", pair_name)
+    for names in glossary.in_fours(glossary.declared_names(summary[of])):
+        rows = [[label(each), *map(each["estimates"].get, names)] for each in summary[of]]
+        yield [heading, *(terms[name].label for name in names)], rows
 
 
 def differences_table(summary: Json) -> Cells:

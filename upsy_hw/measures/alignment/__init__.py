@@ -1,0 +1,1 @@
+"""Another recorder's clock as the session's, from the sync pulses that both have."""
