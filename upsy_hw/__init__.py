@@ -7,8 +7,13 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from upsy_hw.api.aligning import Alignment as Alignment
+    from upsy_hw.api.aligning import align as align
     from upsy_hw.api.comparing import ComparisonResult as ComparisonResult
     from upsy_hw.api.comparing import compare as compare
+    from upsy_hw.api.events import plot_cumulative as plot_cumulative
+    from upsy_hw.api.events import plot_learning as plot_learning
+    from upsy_hw.api.events import plot_raster as plot_raster
     from upsy_hw.api.loading import Data as Data
     from upsy_hw.api.loading import import_table as import_table
     from upsy_hw.api.loading import load as load
@@ -54,7 +59,9 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 
 _NAMES_BY_MODULE = {
+    "api.aligning": ("Alignment", "align"),
     "api.comparing": ("ComparisonResult", "compare"),
+    "api.events": ("plot_cumulative", "plot_learning", "plot_raster"),
     "api.loading": ("Data", "import_table", "load"),
     "api.measuring": ("Measurement", "measure", "report"),
     "api.running": ("run",),

@@ -197,7 +197,7 @@ def test_specs_are_split_as_typed(spec, expected):
         ("item_type = Side", "item_type = int", "item_type"),
         ("return Side(", "return iter(", "no form in JSON"),
         ("return Side(", "return Sid(", "NameError at mine.py"),
-        ("def difficulty", "def hardness", "must define: difficulty"),
+        ("def difficulty", "def dificulty", "must define: difficulty"),
         ("    prize:", "    def score_range(self): return 0, 0\n    prize:", "score_range"),
         ("    prize:", "    def parameters(self, item): pass\n    prize:", "its parameters"),
         ("    prize:", "    def difficulty_range(self): return 9\n    prize:", "difficulty_range"),

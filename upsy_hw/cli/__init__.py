@@ -14,7 +14,7 @@ from upsy_hw.cli.console import tell
 
 _MODULES = (
     *("demo", "tasks", "run", "battery", "study", "audit"),
-    *("measure", "irt", "compare", "tables"),
+    *("measure", "irt", "compare", "tables", "export", "plot", "align"),
     *("watch", "rig", "calibrate", "subject"),
 )
 

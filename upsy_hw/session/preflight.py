@@ -51,9 +51,10 @@ def check_change(plan: SessionPlan, asked: Mapping[str, Any]) -> None:
 
 
 def _rehearse(plan: SessionPlan, task: TaskClass[Any], limit_s: float) -> Iterator[TaskCommand]:
-    # With files of its own, so that the record keeps only what the subject may meet.
     trial = TaskContext(task, plan.context.seed, plan.time_scale)
     trial.memory = plan.context.memory
+    if trial.has_stimuli:
+        trial.files = plan.context.files.scratch()
     rehearsal = Rehearsal(trial, round(plan.time_limit_s * trial.ns_per_task_s))
     give_up_s = time.monotonic() + limit_s
     for index in range(min(plan.items or MAX_ITEMS, MAX_ITEMS)):

@@ -73,8 +73,9 @@ def replay(record: Record, task: str | TaskClass[Any] | None = None) -> Verdict:
     loaded = load_task(task or _recorded_task(record), manifest.task.settings)
     with blaming(loaded):
         context = TaskContext(loaded, manifest.seed, manifest.time_scale)
+    context.least_latency_ns = round(manifest.task.traits.least_latency_s * context.ns_per_task_s)
     if context.has_stimuli:
-        context.files = context.files.of_record(record.folder)
+        context.files.borrow(record.folder)
     items, changed = 0, []
     try:
         with Watchdog(loaded):

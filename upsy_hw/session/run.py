@@ -17,6 +17,7 @@ from upsy_hw.engine.loop import Length, Loop
 from upsy_hw.engine.runner import EpisodeRunner
 from upsy_hw.engine.watchdog import StuckError, Watchdog
 from upsy_hw.model.adapter import Adapter, Setup
+from upsy_hw.model.errors import FaultError
 from upsy_hw.model.mind import briefed
 from upsy_hw.model.record import InterfaceInfo
 from upsy_hw.model.supervisor import Supervisor
@@ -60,6 +61,8 @@ def run_session(plan: SessionPlan, supervisors: Sequence[Supervisor] = ()) -> Re
             Watchdog(plan.context.task, fail),
         ):
             _loop(plan, connected, control, writer).run()
+    if plan.context.has_stimuli:
+        plan.context.files.save(writer.folder)  # The record may have been rescued elsewhere.
     # The working folder may have been deleted too, and a path relative to it then leads nowhere.
     folder = plan.folder if writer.folder == asked and plan.folder.exists() else writer.folder
     if interrupts.reason:
@@ -103,7 +106,10 @@ def _loop(
     gate, needs = RewardGate(control, rigs), plan.context.needs
 
     def keep_files() -> None:
-        plan.context.files.save(writer.folder)
+        try:
+            plan.context.files.save(writer.folder)
+        except OSError as error:
+            raise FaultError(f"Cannot write {error.filename}: {error.strerror}.") from error
 
     def runner(*by_seat: Adapter) -> EpisodeRunner:
         switches = [switches_of(a.source, rig, needs) for a, rig in zip(by_seat, rigs, strict=True)]

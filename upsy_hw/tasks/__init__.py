@@ -1,6 +1,7 @@
 """The task classes, one to a file."""
 
 from collections.abc import Mapping
+from difflib import get_close_matches
 from typing import Any
 
 from upsy_hw.config.registry import Registry
@@ -52,9 +53,17 @@ def load_task(spec: str | TaskClass[Any], settings: Mapping[str, Any]) -> TaskCl
     absent = [
         part for part in _REQUIRED if getattr(kind, part, None) is getattr(TaskClass, part, None)
     ]
+    if kind.difficulty is TaskClass.difficulty and _means_a_difficulty(kind):
+        absent.append("difficulty")
     if absent:
         raise InputError(f"The task class {kind.__name__} must define: {', '.join(absent)}.")
     return configure(kind, settings, kind.name)
+
+
+def _means_a_difficulty(kind: type[TaskClass[Any]]) -> bool:
+    """A protocol may leave it out, but a slip in its name must not pass for that."""
+    methods = [name for name, part in vars(kind).items() if callable(part)]
+    return bool(get_close_matches("difficulty", methods, cutoff=0.75))
 
 
 def _is_task_class(value: object) -> bool:

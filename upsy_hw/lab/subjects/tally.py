@@ -1,6 +1,6 @@
 """A session's counts so far, as its summary will give them."""
 
-from msgspec import Struct, field
+from msgspec import Struct, field, structs
 
 from upsy_hw.model.record import ItemEnded
 
@@ -9,11 +9,19 @@ class Counts(Struct):
     items: int = 0
     answered: int = 0
     correct: int = 0
+    rewarded: int = 0
+    pressed: int = 0
+    """Fewer than were answered, where holding back is an answer too."""
+    pressed_rightly: int = 0
 
     def count(self, outcome: ItemEnded) -> None:
         self.items += 1
         self.answered += outcome.status == "answered"
         self.correct += outcome.score > 0
+        self.rewarded += outcome.rewards > 0
+        if outcome.action is not None:
+            self.pressed += 1
+            self.pressed_rightly += outcome.score > 0
 
 
 class Tally(Counts):
@@ -42,10 +50,8 @@ class Tally(Counts):
 
     @property
     def scored(self) -> Counts:
-        rest = self.unscored
-        return Counts(
-            self.items - rest.items, self.answered - rest.answered, self.correct - rest.correct
-        )
+        rest = structs.asdict(self.unscored)
+        return Counts(*(getattr(self, name) - count for name, count in rest.items()))
 
     @property
     def score(self) -> float | None:
