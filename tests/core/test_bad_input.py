@@ -74,7 +74,10 @@ def write_agent(act):
         ([*IDEAL, "--rig", "bnch"], ['rig "bnch"', 'mean "bench"']),
         ([*IDEAL, "--via", "zmk"], ['interface "zmk"', 'mean "zmq"']),
         ([*IDEAL, "--via", "zmq:speed=3"], ["Drop speed"]),
-        ([*IDEAL, "--via", "sim", "--set", "m=16"], ['"left" has 8 lights', "--rig box"]),
+        (
+            [*IDEAL, "--via", "sim", "--rig", "bench", "--set", "m=16"],
+            ['"left" has 8 lights', "--rig box"],
+        ),
         ([*IDEAL, "--rig", "box", "--set", "draw=sizes"], ['panel "left"', "draw=lights"]),
         (["number", "--via", "serial", "--no-limits", "--port", "no-such-port"], ["no-such-port"]),
         (["number", "--via", "serial", "--no-limits"], ["--port"]),

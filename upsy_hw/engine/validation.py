@@ -14,6 +14,7 @@ from upsy_hw.engine.watchdog import StuckError, Watchdog
 from upsy_hw.model.errors import InputError, UpsyError, task_fault
 from upsy_hw.model.record import ItemStarted, encoder
 from upsy_hw.model.task import TaskClass, stream
+from upsy_hw.model.traits import Traits
 
 
 @contextmanager
@@ -53,6 +54,7 @@ def _check_recordable(task: TaskClass[Any], item: Any) -> None:
         "timed": (task.timed, bool),
         "settings": (task.settings(), dict),
         "difficulty_range": (task.difficulty_range(), tuple[float, float] | None),
+        "traits": (task.traits(), Traits),
         "parameters": (task.parameters(item), dict),
         "item_type": (item, task.item_type),
         "default_items": (task.default_items, Annotated[int, msgspec.Meta(ge=1)]),
