@@ -1,128 +1,296 @@
-"""The table of events, and what a log says of an item beyond its outcome.
+"""A session's table of events. No estimate needs it, so it is read from the log on demand."""
 
-Both are read from the log when they are asked for, since no estimate needs them.
-"""
+from array import array
+from dataclasses import dataclass
+from math import nan
+from typing import Any, NamedTuple, assert_never
 
-from collections import defaultdict
-from collections.abc import Iterator
-from typing import NamedTuple, assert_never
+import numpy as np
+from msgspec.structs import replace
+from numpy.typing import NDArray
 
-from upsy_hw.model.events import Cancel, Fault, Note, Onset, Paid, Pressed, Reached, Reward, Show
-from upsy_hw.model.record import Entry, ItemEnded, ItemStarted, OperatorAct, SessionEnded
-from upsy_hw.model.time import to_s
-from upsy_hw.records.session import Session, count_fates
+from upsy_hw.model.events import (
+    Cancel,
+    Fault,
+    Moved,
+    Note,
+    Onset,
+    Paid,
+    Play,
+    Pressed,
+    Pulse,
+    Reached,
+    Released,
+    Reward,
+    Show,
+    Silence,
+    Started,
+    Trace,
+    Watch,
+)
+from upsy_hw.model.record import (
+    Entry,
+    ItemEnded,
+    ItemStarted,
+    Logged,
+    OperatorAct,
+    SessionEnded,
+    SettingsChanged,
+    encoder,
+)
+from upsy_hw.model.stimuli import Picture
+from upsy_hw.model.time import NS_PER_S
+from upsy_hw.records.details import ItemDetail, Mark, details_from, details_of, has_clock
+from upsy_hw.records.items import Floats
+from upsy_hw.records.session import Session
+
+NO_ITEM = -1
+POSITION = "position"
+"""The kind of an axis's samples."""
 
 
-class EventRow(NamedTuple):
-    subject: str
-    session: str
-    item: int | None
-    time_s: float
+class Label(NamedTuple):
+    """What an event is. Many share one, so that a row of the table is a few numbers."""
+
     kind: str
-    name: str | None
-    value: float | None
+    name: str | None = None
+    detail: str | None = None
+    seat: int = 0
 
 
-def events_of(session: Session) -> Iterator[EventRow]:
-    """In the log's order. An imported table has no clock, and so no events."""
-    if session.is_imported:
-        return
-    names = [session.name, *(subject.name for subject in session.manifest.subjects[1:])]
-    folder, reader = session.folder.as_posix(), _EventReader()
+@dataclass(frozen=True, eq=False)
+class Events:
+    """In order of time, and at one time in the log's order."""
+
+    session: Session
+    labels: list[Label]
+    label: NDArray[np.int32]
+    """Each event's place in `labels`."""
+    item: NDArray[np.int32]
+    time_s: Floats
+    value: Floats
+    touches: NDArray[np.intp]
+    """The events that have a place on a screen."""
+    places: Floats
+    details: list[ItemDetail]
+    """Of the session's items, from the same reading of the log."""
+
+    def __len__(self) -> int:
+        return len(self.label)
+
+    @property
+    def end_s(self) -> float:
+        return float(self.time_s.max(initial=0.0))
+
+    @property
+    def start_s(self) -> float:
+        """0, unless another rig's clock had been running for longer than its log covers."""
+        first_s = float(self.time_s.min(initial=self.end_s))
+        is_late = self.session.is_imported and 2 * first_s > self.end_s
+        return first_s if is_late or first_s < 0 else 0.0
+
+    def spread(self, values: list[Any], kind: type = object) -> NDArray[Any]:
+        """A value for each event, from one for each of `labels`."""
+        each: NDArray[Any] = np.array(values, kind)[self.label]
+        return each
+
+    def subject_at(self, seat: int) -> str:
+        names = [self.session.name, *(each.name for each in self.session.manifest.subjects[1:])]
+        return names[seat] if seat in range(len(names)) else f"seat {seat}"
+
+
+def has_one_clock(session: Session) -> bool:
+    """Each interface that a session offers keeps its own time."""
+    return has_clock(session) and len(session.vias) == 1
+
+
+def events_of(session: Session) -> Events:
+    """With several clocks, the events stay in the log's order."""
+    reader = _Reader()
+    if not has_clock(session):
+        return reader.events(session, details_of(session))
     for entry in session.record().entries():
-        if event := reader.read(entry):
-            seat = getattr(entry, "seat", 0)
-            item, kind, name, value = event
-            subject = names[seat] if seat in range(len(names)) else f"seat {seat}"
-            yield EventRow(subject, folder, item, to_s(reader.time_ns), kind, name, value)
+        reader.read(entry)
+    return reader.events(session, details_from(reader.marks, session))
 
 
-class _EventReader:
+class _Reader:
     """A command has no time of its own, and an event may refer to an earlier command."""
 
     def __init__(self) -> None:
-        self.time_ns = 0
-        self._item: int | None = None
-        self._lit: dict[tuple[int, int], str | None] = {}
-        self._rewards: dict[int, tuple[int | None, float]] = {}
+        self.marks: list[Mark] = []
+        self._now_ns = 0
+        self._item = NO_ITEM
+        self._frames: dict[tuple[int, int], Show] = {}
+        self._on_screens: dict[int, dict[str, Picture]] = {}
+        self._cues: dict[int, Play | Pulse] = {}
+        self._rewards: dict[int, tuple[int, Reward]] = {}
+        self._codes: dict[tuple[str, str | None, str | None, int], int] = {}
+        self._label, self._items, self._touches = array("i"), array("i"), array("q")
+        self._times_ns, self._values, self._places = array("d"), array("d"), array("d")
 
-    def read(self, entry: Entry) -> tuple[int | None, str, str | None, float | None] | None:
-        """The item, kind, name and value, if the entry is an event in the table."""
-        self.time_ns = getattr(entry, "time_ns", self.time_ns)
+    def read(self, entry: Entry) -> None:
+        if type(entry) is not Trace:  # Its stamp is that of a sample some time ago.
+            self._now_ns = getattr(entry, "time_ns", self._now_ns)
         match entry:
-            case ItemStarted():
-                self._item = entry.item
-                return entry.item, "item_started", None, None
-            case ItemEnded():
-                self._item = None
-                return entry.item, "item_ended", entry.status, entry.score if entry.given else None
-            case Show():
-                self._lit[entry.seat, entry.frame] = "+".join(entry.lit) or None
-                return None
-            case Onset():
-                lit = self._lit.pop((entry.seat, entry.frame), None)
-                return self._item, "onset", lit, entry.frame
+            case Logged():  # The commonest come first, since each miss costs time.
+                self._add_any(entry.kind, entry.name, entry.value)
             case Pressed():
-                return self._item, "pressed", entry.button, None
+                if entry.at:
+                    self._touches.append(len(self._label))
+                    self._places.extend(entry.at)
+                self._add("pressed", entry.button, seat=entry.seat)
+            case Released():
+                self._add("released", entry.button, seat=entry.seat)
+            case Reached() | Cancel() | Watch():
+                pass
+            case Show():
+                self._frames[entry.seat, entry.frame] = entry
+            case Onset():
+                self._onset(entry)
+            case ItemStarted():
+                self.marks.append(replace(entry, content=None))
+                self._item = entry.item
+                self._add("item_started")
+            case ItemEnded():
+                self.marks.append(entry)
+                if self._item != NO_ITEM:  # An imported trial may have no times.
+                    self._add("item_ended", entry.status, entry.score if entry.given else nan)
+                self._item = NO_ITEM
             case Reward():
-                self._rewards[entry.id] = self._item, entry.amount
-                return self._item, "reward", entry.by, entry.amount
+                self.marks.append(entry)
+                self._rewards[entry.id] = self._item, entry
+                self._add("reward", entry.by, entry.amount, entry.at or None, entry.seat)
             case Paid():
-                item, amount = self._rewards.pop(entry.id, (self._item, None))
-                given = {"paid": amount, "unknown": None}.get(entry.fate, entry.given)
-                return item, "reward_ended", entry.fate, given
-            case Fault():
-                return self._item, "fault", entry.reason, None
+                self.marks.append(entry)
+                self._reward_ended(entry)
+            case Trace():
+                self._trace(entry)
+            case Moved():
+                self._add("moved", entry.axis, entry.position, seat=entry.seat)
+            case Play() | Pulse():
+                self._cues[entry.cue] = entry
+            case Started():
+                self._started(entry)
+            case Silence():
+                self._add("silence", seat=entry.seat)
             case Note():
-                return self._item, "note", entry.topic, None
+                if entry.topic == "shortened":
+                    self._shorten(**entry.data)
+                detail = _json(entry.data) if entry.data else None
+                self._add("note", entry.topic, nan, detail, entry.seat)
+            case Fault():
+                self._add("fault", entry.reason, seat=entry.seat)
             case OperatorAct(act="note"):
-                return self._item, "operator_note", entry.text, None
+                self._add("operator_note", entry.text)
             case OperatorAct():
-                return self._item, f"{entry.by}_act", entry.act, entry.amount or None
+                detail = _json(entry.settings) if entry.settings else entry.at or None
+                self._add(f"{entry.by}_act", entry.act, entry.amount or nan, detail)
+            case SettingsChanged():
+                for name, value in entry.settings.items():
+                    self._add_any("setting", name, value)
             case SessionEnded():
-                return None, "session_ended", entry.ended, None
-            case Reached() | Cancel():
-                return None
+                self._item = NO_ITEM
+                self._add("session_ended", entry.ended)
             case _:
                 assert_never(entry)
 
+    def events(self, session: Session, details: list[ItemDetail]) -> Events:
+        labels = [Label(*key) for key in self._codes]
+        label, item = np.asarray(self._label, np.int32), np.asarray(self._items, np.int32)
+        time_s, value = np.asarray(self._times_ns) / NS_PER_S, np.asarray(self._values)
+        touches, places = np.asarray(self._touches, np.intp), np.reshape(self._places, (-1, 2))
+        if has_one_clock(session) and (np.diff(time_s) < 0).any():
+            order = np.argsort(time_s, kind="stable")
+            label, item, time_s, value = label[order], item[order], time_s[order], value[order]
+            touches = np.argsort(order)[touches]
+            _give_samples_their_items(labels, label, item)
+        return Events(session, labels, label, item, time_s, value, touches, places, details)
 
-class ItemDetail(NamedTuple):
-    """None stands for what an imported table does not say."""
+    def _add(
+        self,
+        kind: str,
+        name: str | None = None,
+        value: float = nan,
+        detail: str | None = None,
+        seat: int = 0,
+    ) -> None:
+        self._label.append(self._codes.setdefault((kind, name, detail, seat), len(self._codes)))
+        self._items.append(self._item)
+        self._times_ns.append(self._now_ns)
+        self._values.append(value)
 
-    start_s: float | None = None
-    stop_s: float | None = None
-    onset_s: float | None = None
-    rewards: float | None = None
-    fates: dict[str, int] | None = None
+    def _add_any(self, kind: str, name: str, value: object) -> None:
+        """A value that is no number becomes the event's detail."""
+        if value is None:
+            self._add(kind, name)
+        elif isinstance(value, int | float):
+            self._add(kind, name, value)
+        else:
+            self._add(kind, name, nan, value if isinstance(value, str) else _json(value))
+
+    def _onset(self, onset: Onset) -> None:
+        seat = onset.seat
+        frame = self._frames.pop((seat, onset.frame), None)
+        self._add("onset", "+".join(frame.lit if frame else ()) or None, onset.frame, seat=seat)
+        if frame is None:
+            return
+        before, self._on_screens[seat] = self._on_screens.get(seat, {}), frame.pictures
+        for screen in before:
+            if screen not in frame.pictures:
+                self._add("picture_ended", screen, seat=seat)
+        for screen, picture in frame.pictures.items():
+            if picture != before.get(screen):
+                self._add("picture", screen, onset.frame, _json(picture), seat)
+
+    def _started(self, started: Started) -> None:
+        match asked := self._cues.pop(started.cue, None):
+            case Play() if asked.sound:
+                sound = asked.sound
+                name = type(sound).__name__.lower()
+                self._add("sound", name, sound.duration_s or nan, _json(sound), asked.seat)
+            case Play():
+                self._add("sound_ended", seat=asked.seat)
+            case Pulse() if asked.pulses:
+                self._add("train", asked.output, asked.pulses, seat=asked.seat)
+            case Pulse():
+                self._add("train_ended", asked.output, seat=asked.seat)
+
+    def _shorten(self, cue: int = -1, **cuts: Any) -> None:
+        """The log has what the task asked for, and the table what the subject was given."""
+        match asked := self._cues.get(cue):
+            case Play() if asked.sound:
+                self._cues[cue] = replace(asked, sound=replace(asked.sound, **cuts))
+            case Pulse():
+                self._cues[cue] = replace(asked, **cuts)
+
+    def _reward_ended(self, paid: Paid) -> None:
+        item, sent = self._rewards.pop(paid.id, (self._item, Reward(paid.id, nan)))
+        given = {"paid": sent.amount, "unknown": nan}.get(paid.fate, paid.given)
+        self._add("reward_ended", paid.fate, given, sent.at or None, paid.seat)
+        self._items[-1] = item
+
+    def _trace(self, trace: Trace) -> None:
+        code = self._codes.setdefault((POSITION, trace.axis, None, trace.seat), len(self._codes))
+        count = len(trace.positions)
+        self._label.extend([code] * count)
+        self._items.extend([self._item] * count)
+        self._times_ns.extend(trace.time_ns + n * trace.period_ns for n in range(count))
+        self._values.extend(trace.positions)
 
 
-def details_of(session: Session) -> list[ItemDetail]:
-    """One for each of the session's rows."""
-    if session.is_imported:
-        return [ItemDetail()] * len(session)
-    ended: list[tuple[int, ItemEnded]] = []
-    of_row: dict[int | None, list[Reward | Paid]] = defaultdict(list)
-    row_of_reward: dict[int, int | None] = {}
-    row, start_ns = None, 0
-    for entry in session.record().select(ItemStarted, ItemEnded, Reward, Paid):
-        match entry:
-            case ItemStarted():
-                row, start_ns = len(ended), entry.time_ns
-            case ItemEnded():
-                row = None
-                ended.append((start_ns, entry))
-            case Reward() | Paid():
-                of_row[row_of_reward.setdefault(entry.id, row)].append(entry)
-    details = [
-        ItemDetail(
-            to_s(start_ns),
-            to_s(end.time_ns),
-            None if end.onset_ns is None else to_s(end.onset_ns),
-            end.rewards,
-            count_fates(of_row[row]),
-        )
-        for row, (start_ns, end) in enumerate(ended)
-    ]
-    # A session that is still running has more items by now than when it was loaded.
-    return (details + [ItemDetail()] * len(session))[: len(session)]
+def _give_samples_their_items(
+    labels: list[Label], label: NDArray[np.int32], item: NDArray[np.int32]
+) -> None:
+    """Samples are logged in batches, and one batch may span an item's start or end."""
+    samples, starts, ends = (
+        np.array([each.kind == kind for each in labels])[label]
+        for kind in (POSITION, "item_started", "item_ended")
+    )
+    bounds = np.flatnonzero(starts | ends)
+    running = np.append(NO_ITEM, np.where(starts[bounds], item[bounds], NO_ITEM))
+    item[samples] = running[np.searchsorted(bounds, np.flatnonzero(samples))]
+
+
+def _json(value: object) -> str:
+    return encoder.encode(value).decode()

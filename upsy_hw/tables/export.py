@@ -2,12 +2,14 @@
 
 import csv
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from datetime import datetime
 from hashlib import file_digest
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Any
 
-from msgspec import Meta, Struct
+import pandas as pd
 
 from upsy_hw.config.files import replacing
 from upsy_hw.model.errors import InputError, needs_extra, unknown
@@ -16,44 +18,58 @@ from upsy_hw.records.folder import LOG, MANIFEST
 from upsy_hw.tables.frames import EXPORT_VERSION, FRAMES, Frame
 
 FORMATS = ("csv", "parquet", "nwb")
-_DURATION = r"P(?=.)([\d.]+Y)?([\d.]+M)?([\d.]+W)?([\d.]+D)?"
+_ROWS_AT_ONCE = 50_000
 
 
-class Animal(Struct, frozen=True):
-    """What NWB wants to know of a subject, and a session does not hold."""
+@dataclass(frozen=True, kw_only=True)
+class About:
+    """What NWB wants to know, and a session's record does not hold."""
 
+    started: datetime
     species: str | None = None
-    sex: Literal["M", "F", "U", "O"] = "U"
-    age: Annotated[str, Meta(pattern=f"^{_DURATION}(/({_DURATION})?)?$")] | None = None
+    sex: str = "U"
+    age: str | None = None
+    weight: str | None = None
+    experimenters: Sequence[str] = ()
+    remarks: Sequence[str] = ()
+    """Where the others came from, and how far they can be trusted."""
 
 
 def export(
-    dataset: Dataset, format: str, out: Path, table: str = "items", animal: Animal | None = None
+    dataset: Dataset, format: str, out: Path, table: str = "items", about: About | None = None
 ) -> tuple[list[Path], int]:
-    """Write one of the `FRAMES` to `out`. Gives the files that were written, and the rows."""
+    """Write one of the `FRAMES`, or with `about` an NWB file. Gives the files, and the rows."""
     if format not in FORMATS:
         raise unknown("format", format, FORMATS)
     if table not in FRAMES:
         raise unknown("--table", table, FRAMES)
-    if animal and format != "nwb":
-        raise InputError("--species, --sex and --age are for --format nwb. Leave them out.")
-    if format == "nwb" and table != "items":
-        raise InputError(f"An NWB file holds the items. Write the {table} as csv or parquet.")
     _refuse_to_destroy(out, dataset)
-    frame, files = FRAMES[table](dataset), [out]
-    if format == "nwb":
+    if about:
+        if table != "items":
+            raise InputError(
+                "An NWB file holds the items, the events and the sessions together. Leave out "
+                f"--table, or write the {table} as csv or parquet."
+            )
         with needs_extra("export", "An NWB export"):
             from upsy_hw.tables.nwb import write_nwb
         with replacing(out) as draft:
-            write_nwb(dataset, frame, animal or Animal(), draft)
-    elif format == "parquet":
+            return [out], write_nwb(dataset, about, draft)
+    frame, files = FRAMES[table](dataset), [out]
+    if format == "parquet":
         _write_parquet(frame, out)
     else:
         files.append(out.parent / f"{out.stem}.dictionary.csv")
-        cells = (column.to_numpy(object, na_value=None) for _, column in frame.data.items())
-        write_csv(out, frame.data.columns, zip(*cells, strict=True))
+        write_csv(out, frame.data.columns, _rows(frame.data))
         write_csv(files[1], ("column", "type", "meaning"), frame.fields)
     return files, len(frame.data)
+
+
+def _rows(data: pd.DataFrame) -> Iterator[tuple[Any, ...]]:
+    """A part at a time, since each number takes four times the memory as a cell."""
+    for first in range(0, len(data), _ROWS_AT_ONCE):
+        part = data.iloc[first : first + _ROWS_AT_ONCE]
+        cells = (column.to_numpy(object, na_value=None) for _, column in part.items())
+        yield from zip(*cells, strict=True)
 
 
 def _refuse_to_destroy(out: Path, dataset: Dataset) -> None:

@@ -1,24 +1,22 @@
 """The tables of items, events and sessions as DataFrames. Every export holds one of them."""
 
-from collections.abc import Callable, Iterable, Sequence
+import logging
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from upsy_hw.records.dataset import Dataset
-from upsy_hw.records.events import EventRow, details_of, events_of
+from upsy_hw.records.details import ItemDetail, dated, day_of, details_of
+from upsy_hw.records.events import NO_ITEM, Events, events_of
 from upsy_hw.records.items import ItemTable
 from upsy_hw.records.pooling import by_class
 from upsy_hw.records.session import FATES, Session
+from upsy_hw.tables.dictionary import ANTICIPATIONS, FIELDS, Field
 
 EXPORT_VERSION = 1
-
-
-class Field(NamedTuple):
-    name: str
-    type: str
-    meaning: str
 
 
 class Frame(NamedTuple):
@@ -26,69 +24,12 @@ class Frame(NamedTuple):
     data: pd.DataFrame
 
 
-_FATE_MEANINGS = {
-    "paid": "were delivered",
-    "refused": "were refused, or cut short",
-    "jammed": "met a jammed dispenser",
-    "unknown": "may or may not have been delivered",
-}
-_MEANINGS = {
-    "subject": ("string", "The subject's name."),
-    "group": ("string", "The subject's group, if it has one."),
-    "session": ("string", "The session's folder."),
-    "item": ("int64", "The item's place in its session, from 0."),
-    "difficulty": ("double", "The item's difficulty, from its parameters alone."),
-    "onset_s": ("double", "When the stimulus appeared, in seconds on the session's clock."),
-    "action": ("string", "The button of the last answer."),
-    "latency_s": ("double", "Seconds from onset to answer; the mean, if there were several."),
-    "score": ("double", "The item's result. Chance scores 0, and above 0 counts as correct."),
-    "rewards": ("double", "The sum of the rewards sent during the item, whatever their fate."),
-    "status": (
-        "string",
-        "answered; unanswered (time ran out); missing (an imported row with no answer); "
-        "void (spoiled by a fault); or stopped. Only the first two have a score.",
-    ),
-    "scored": ("bool", "False for correction trials and others that no estimate may use."),
-    "weight": ("double", "The item's probability in its class over that of choosing it."),
-    "task": ("string", "The task's name."),
-    "via": ("string", "The interface."),
-    "date": ("string", "The day on which the session began, where it ran. None for imports."),
-    "stage": ("string", "The stage of the training schedule, if there was one."),
-    "task_class": ("string", "The task, and what tells it from others here. Pool only within one."),
-    **{
-        f"rewards_{fate}": ("int64", f"How many rewards {meaning}.")
-        for fate, meaning in _FATE_MEANINGS.items()
-    },
-    "time_s": ("double", "Seconds on the session's clock."),
-    "kind": (
-        "string",
-        "item_started, item_ended, onset, pressed, reward, reward_ended, fault, note, "
-        "operator_act, operator_note, welfare_act or session_ended.",
-    ),
-    "name": ("string", "The button, lit buttons, status, fate, act or text, by the kind."),
-    "value": ("double", "The score, the frame's number, or the amount of reward, by the kind."),
-    "started": ("string", "When the session began, in ISO 8601. None for imports."),
-    "procedure": ("string", "What chose the items."),
-    "seed": ("int64", "The seed from which the items were drawn."),
-    "time_limit_s": ("double", "The time allowed for an item."),
-    "time_scale": ("double", "The subject's seconds in one of the task's."),
-    "agent": ("string", "The program that answered, if one did."),
-    "adviser": ("string", "The program that advised the subject, if one did."),
-    "items": ("int64", "Items given to the end, whether answered or timed out."),
-    "correct": ("int64", "Items that scored above 0."),
-    "wrong": ("int64", "Items that were answered, and were neither correct nor ties."),
-    "ties": ("int64", "Items that were answered, and were neither right nor wrong."),
-    "unanswered": ("int64", "Items that timed out, and imported rows with no answer."),
-    "unscored": ("int64", "Items that enter no estimate, such as correction trials."),
-    "void": ("int64", "Items that a fault spoiled."),
-    "ended": ("string", "What ended the session. None if it is still running, or was killed."),
-}
-
-
-def item_frame(dataset: Dataset) -> Frame:
+def item_frame(
+    dataset: Dataset, details_for: Callable[[Session], list[ItemDetail]] = details_of
+) -> Frame:
     items = ItemTable(dataset)
     sessions = _session_columns(items.sessions)
-    details = [detail for session in items.sessions for detail in details_of(session)]
+    details = [detail for session in items.sessions for detail in details_for(session)]
     vias = [[each.via for each in session.manifest.interfaces] for session in items.sessions]
 
     def repeated(*names: str) -> dict[str, Any]:
@@ -101,7 +42,9 @@ def item_frame(dataset: Dataset) -> Frame:
         "action": items.action,
         "latency_s": items.latency_s,
         "score": np.where(items.given, items.score, np.nan),
-        "rewards": [detail.rewards for detail in details],
+        "rewards": np.where(
+            items.of_sessions(map(_says_rewards, items.sessions)), items.rewards, np.nan
+        ),
         "status": items.status,
         "scored": items.scored,
         "weight": items.weight,
@@ -109,13 +52,49 @@ def item_frame(dataset: Dataset) -> Frame:
         "via": [vias[n][via] for n, via in zip(items.session, items.interface, strict=True)],
         **repeated("date", "stage", "task_class"),
         **{f"rewards_{fate}": [d.fates and d.fates[fate] for d in details] for fate in FATES},
+        "anticipated": items.anticipated,
     }
-    return _frame(_described(first) | _parameters(items, {*first, *last}) | _described(last))
+    own = _OwnColumns({*first, *last})
+    parameters = own.add("item", "parameter", _columns(items.parameter_sets, items.parameter_set))
+    notes = own.add("note", "note", _notes(items))
+    changed = _changed_settings(items, details)
+    settings = own.add("setting", "setting", changed, always_marked=True)
+    return _frame(_described(first) | parameters | _described(last) | notes | settings)
 
 
 def event_frame(dataset: Dataset) -> Frame:
-    rows = [row for session in ItemTable(dataset).sessions for row in events_of(session)]
-    columns = {name: [row[n] for row in rows] for n, name in enumerate(EventRow._fields)}
+    return frame_of_events([events_of(session) for session in ItemTable(dataset).sessions])
+
+
+def frame_of_events(logs: Sequence[Events]) -> Frame:
+    """`detail`, `x` and `y` are there only if some event has them."""
+
+    def joined(part: Callable[[Events], NDArray[Any]]) -> NDArray[Any]:
+        return np.concatenate([part(log) for log in logs])
+
+    def of_labels(name: str) -> NDArray[Any]:
+        return joined(lambda log: log.spread([getattr(each, name) for each in log.labels]))
+
+    def places(log: Events) -> NDArray[Any]:
+        each = np.full((len(log), 2), np.nan)
+        each[log.touches] = log.places
+        return each
+
+    folders = np.array([log.session.folder.as_posix() for log in logs], object)
+    item = joined(lambda log: log.item).astype(np.int64)
+    columns = {
+        "subject": joined(lambda log: log.spread([log.subject_at(x.seat) for x in log.labels])),
+        "session": np.repeat(folders, list(map(len, logs))),
+        "item": pd.arrays.IntegerArray(item, item == NO_ITEM),
+        "time_s": joined(lambda log: log.time_s),
+        "kind": of_labels("kind"),
+        "name": of_labels("name"),
+        "value": joined(lambda log: log.value),
+    }
+    if any(label.detail is not None for log in logs for label in log.labels):
+        columns["detail"] = of_labels("detail")
+    if any(len(log.touches) for log in logs):
+        columns["x"], columns["y"] = joined(places).T
     return _frame(_described(columns))
 
 
@@ -131,7 +110,8 @@ def session_frame(dataset: Dataset) -> Frame:
         for fate in FATES
     }
     ended = [session.end and session.end.ended for session in sessions]
-    return _frame(_described(columns | counts | fates | {"ended": ended}))
+    anticipated = {ANTICIPATIONS: counts.pop("anticipated")}
+    return _frame(_described(columns | counts | fates | {"ended": ended}) | anticipated)
 
 
 FRAMES: dict[str, Callable[[Dataset], Frame]] = {
@@ -145,7 +125,7 @@ def _session_columns(sessions: Sequence[Session]) -> dict[str, Any]:
     labels = {each: label for label, own in by_class(sessions).items() for each in own}
 
     def row(session: Session) -> dict[str, Any]:
-        manifest, is_dated = session.manifest, not session.is_imported
+        manifest, day = session.manifest, day_of(session)
         return {
             "subject": session.name,
             "group": session.group,
@@ -153,8 +133,8 @@ def _session_columns(sessions: Sequence[Session]) -> dict[str, Any]:
             "task": manifest.task.name,
             "task_class": labels[session],
             "via": "+".join(session.vias),
-            "started": manifest.started if is_dated else None,
-            "date": session.started.date().isoformat() if is_dated else None,
+            "started": manifest.started if dated(session) == "time" else day and day.isoformat(),
+            "date": day and day.isoformat(),
             "stage": session.stage,
             "procedure": manifest.procedure.name,
             "seed": manifest.seed,
@@ -169,20 +149,64 @@ def _session_columns(sessions: Sequence[Session]) -> dict[str, Any]:
 
 
 def _described(columns: dict[str, Any]) -> dict[Field, Any]:
-    return {Field(name, *_MEANINGS[name]): values for name, values in columns.items()}
+    return {FIELDS[name]: values for name, values in columns.items()}
 
 
-def _parameters(items: ItemTable, taken: set[str]) -> dict[Field, Any]:
-    names = dict.fromkeys(name for each in items.parameter_sets for name in each)
-    columns = {}
-    for name in names:
-        values = np.fromiter((each.get(name) for each in items.parameter_sets), object)
-        heading = name
-        while heading in taken or (heading != name and heading in names):
-            heading = f"item_{heading}"
-        meaning = f'The item\'s parameter "{name}", as its task class defines it.'
-        columns[Field(heading, _narrowest_type(values), meaning)] = values[items.parameter_set]
+def _columns(sets: Sequence[Mapping[str, Any]], of_row: NDArray[Any]) -> dict[str, NDArray[Any]]:
+    """A column for each key, from the distinct sets of values and the one that each row has."""
+    names = dict.fromkeys(name for each in sets for name in each)
+    return {name: np.fromiter((each.get(name) for each in sets), object)[of_row] for name in names}
+
+
+def _notes(items: ItemTable) -> dict[str, NDArray[Any]]:
+    sets = [own.note_sets for own in items.sessions]
+    firsts = np.cumsum([0, *map(len, sets)])[:-1]
+    of_row = [own.columns["note_set"] + n for own, n in zip(items.sessions, firsts, strict=True)]
+    return _columns([each for own in sets for each in own], np.concatenate(of_row))
+
+
+def _changed_settings(items: ItemTable, details: Sequence[ItemDetail]) -> dict[str, NDArray[Any]]:
+    """Each setting that was changed while any session ran, with its value at every item."""
+    columns: dict[str, NDArray[Any]] = {}
+    for row, detail in enumerate(details):
+        for name, value in (detail.changed or {}).items():
+            if name not in columns:
+                at_first = (own.manifest.task.settings.get(name) for own in items.sessions)
+                columns[name] = np.fromiter(at_first, object)[items.session]
+            columns[name][row] = value
     return columns
+
+
+def _says_rewards(session: Session) -> bool:
+    """Most imported files do not, and 0 would claim that there were none."""
+    return not session.is_imported or any(session.amounts)
+
+
+class _OwnColumns:
+    """Names for a task's own columns, which never take the place of another column."""
+
+    def __init__(self, taken: set[str]) -> None:
+        self._taken = taken
+
+    def add(
+        self, mark: str, what: str, columns: dict[str, NDArray[Any]], *, always_marked: bool = False
+    ) -> dict[Field, Any]:
+        fields: dict[Field, Any] = {}
+        for name, values in columns.items():
+            wanted = heading = f"{mark}_{name}" if always_marked else name
+            while heading in self._taken or (heading != wanted and heading in columns):
+                heading = f"{mark}_{heading}"
+            if heading != wanted:
+                logging.getLogger("upsy_hw").warning(
+                    'The %s "%s" is in the column "%s", since its name is taken.',
+                    *(what, name, heading),
+                )
+            self._taken.add(heading)
+            kind = _narrowest_type(values)
+            meaning = f'The {what} "{name}" at this item, as its task class defines it.'
+            cells = [v if v is None else str(v) for v in values] if kind == "string" else values
+            fields[Field(heading, kind, meaning)] = cells
+        return fields
 
 
 def _narrowest_type(values: Iterable[Any]) -> str:
@@ -194,13 +218,13 @@ def _narrowest_type(values: Iterable[Any]) -> str:
 
 def _frame(columns: dict[Field, Any]) -> Frame:
     data = {field.name: _series(values, field.type) for field, values in columns.items()}
-    return Frame(list(columns), pd.DataFrame(data))
+    return Frame(list(columns), pd.DataFrame(data, copy=False))
 
 
 def _series(values: Any, kind: str) -> "pd.Series[Any]":
     """Of numpy's own types, unless whole numbers or truths have gaps."""
     if kind == "string":
-        return pd.Series([None if value is None else str(value) for value in values], dtype=object)
+        return pd.Series(values, dtype=object)
     if kind == "double":
         return pd.Series(np.array(values, float))
     series = pd.Series(values, dtype="boolean" if kind == "bool" else "Int64")

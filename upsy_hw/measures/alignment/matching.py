@@ -23,7 +23,7 @@ NEAR = 0.05
 """Of a usual interval: a pulse this near to where it is expected may be the one."""
 _RUNS = (12, 8, 5, 4)
 """Long runs tell rough stamps apart, and short ones survive where many pulses are missing."""
-_MOST_RUNS, _MOST_FAILURES = 2000, 50
+_MOST_RUNS, _MOST_FAILURES = 2000, 40
 _BLOCK = 64
 """So many pulses are matched at once, from a line through as many before them."""
 _MOST_DRIFT = 2e-4
@@ -44,11 +44,14 @@ class Trains(NamedTuple):
     theirs: Floats
 
     def line(self, pairs: Pairs) -> tuple[float, Floats]:
-        """Our seconds in one of their units, and what the line leaves of each pair."""
+        """Our seconds in one of their units, and the offset that this leaves at each pair.
+
+        It is the median over pairs half the list apart, so that a wrong pair cannot tilt it.
+        """
         ours, theirs = self.ours[pairs.ours], self.theirs[pairs.theirs]
-        ours, theirs = ours - ours.mean(), theirs - theirs.mean()
-        slope = float((ours * theirs).sum() / (theirs * theirs).sum())
-        return slope, ours - slope * theirs
+        half = len(ours) // 2
+        slope = float(np.median((ours[half:] - ours[:-half]) / (theirs[half:] - theirs[:-half])))
+        return slope, ours - slope * (theirs - theirs[0])
 
     def reverse(self, pairs: Pairs) -> Pairs:
         """Their places when both trains run backwards."""
@@ -110,8 +113,10 @@ class _Search:
 
     def _take(self, pairs: Pairs) -> None:
         if self.found:
-            self._refuse_rival(self.found, pairs)
-            pairs = _rising(*np.unique(np.concatenate([self.found, pairs], axis=1), axis=1))
+            if not (self._partner[pairs.ours] == pairs.theirs).any():
+                self._refuse_rival(self.found, pairs)
+            both = np.unique(np.concatenate([self.found, pairs], axis=1), axis=1)
+            pairs = _without_strays(self._trains, _rising(*both))
         self.found = pairs
         self._partner[pairs.ours] = pairs.theirs
 
@@ -165,19 +170,17 @@ def _extend(trains: Trains, pairs: Pairs, reach: int, near_s: float) -> Pairs:
     first = int(pairs.theirs[-1]) + 1
     last = min(first + reach, len(theirs))
     recent = Pairs(pairs.ours[-_BLOCK:], pairs.theirs[-_BLOCK:])
-    while first < last and failures < 3:
+    while first < last and failures < 4:
         block = np.arange(first, min(first + len(recent.ours), last))
         first += len(block)
-        slope, _ = trains.line(recent)
-        expected_s = ours[recent.ours].mean() + slope * (
-            theirs[block] - theirs[recent.theirs].mean()
-        )
+        slope, offsets_s = trains.line(recent)
+        expected_s = np.median(offsets_s) + slope * (theirs[block] - theirs[recent.theirs[0]])
         if expected_s[0] > ours[-1] + near_s:
             break
         nearest = _nearest(ours, expected_s)
         hits = (np.abs(ours[nearest] - expected_s) <= near_s) & (nearest > recent.ours[-1])
         possible = min(len(block), nearest[-1] - nearest[0] + 1)
-        if hits.sum() < possible / 3:
+        if hits.sum() < possible / 4:
             failures += possible > 1
             continue
         parts.append(new := _rising(nearest[hits], block[hits]))
@@ -193,7 +196,7 @@ def _nearest(among: Floats, times: Floats) -> Indices:
 
 def _rising(ours: Indices, theirs: Indices) -> Pairs:
     """A pulse has one partner."""
-    keep = np.append(True, (np.diff(ours) > 0) & (np.diff(theirs) > 0))
+    keep = np.append(True, (np.diff(ours) > 0) & (np.diff(np.maximum.accumulate(theirs)) > 0))
     return Pairs(ours[keep], theirs[keep])
 
 
@@ -201,10 +204,10 @@ def _without_strays(trains: Trains, pairs: Pairs) -> Pairs:
     """A spurious pulse may stand near a missing one's place. Its neighbours then disagree."""
     if len(pairs.ours) <= MIN_PULSES:
         return pairs
-    _, residuals_s = trains.line(pairs)
-    around = sliding_window_view(np.pad(residuals_s, 3, constant_values=np.inf), 7)
-    second_closest_s = np.sort(np.abs(around - residuals_s[:, None]))[:, 2]
-    keep = second_closest_s <= 6 * np.quantile(np.abs(np.diff(residuals_s)), 0.75) + 1e-6
+    _, offsets_s = trains.line(pairs)
+    around = sliding_window_view(np.pad(offsets_s, 3, constant_values=np.inf), 7)
+    second_closest_s = np.sort(np.abs(around - offsets_s[:, None]))[:, 2]
+    keep = second_closest_s <= 6 * np.quantile(np.abs(np.diff(offsets_s)), 0.75) + 1e-6
     return Pairs(pairs.ours[keep], pairs.theirs[keep])
 
 
@@ -215,9 +218,9 @@ def _beats_chance(trains: Trains, pairs: Pairs) -> bool:
     """
     if len(pairs.ours) < MIN_PULSES:
         return False
-    slope, residuals_s = trains.line(pairs)
+    slope, offsets_s = trains.line(pairs)
     are_next = (np.diff(pairs.ours) == 1) & (np.diff(pairs.theirs) == 1)
-    errors_s = np.sort(np.abs(np.diff(residuals_s))[are_next])
+    errors_s = np.sort(np.abs(np.diff(offsets_s))[are_next])
     ours, theirs = (
         np.diff(own[max(at[0] - _BLOCK, 0) : at[-1] + _BLOCK])
         for own, at in zip(trains, pairs, strict=True)
