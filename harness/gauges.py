@@ -8,7 +8,7 @@ from harness.emulated_rig import MS, SPARE_PIN, US, EmulatedRig, S, edited_rig
 from upsy_hw.adapters.serial.layout import Layout
 from upsy_hw.adapters.serial.link import establish
 from upsy_hw.adapters.serial.protocol import ToHost
-from upsy_hw.model.events import Onset, Pressed
+from upsy_hw.model.events import Onset, Pressed, Pulse
 
 UNO_RAM = range(0x100, 0x900)
 PULSE_WIDTHS_MS = 1, 32.768, 250
@@ -146,6 +146,7 @@ def free_ram_bytes():
             emulated.everything(),
             emulated.reward(),
             *[emulated.reward(-1)] * (random.random() < 0.1),
+            *[Pulse(0, 0, "house", 1, MS)] * (random.random() < 0.2),
         )
     memory = bytes(emulated.chip.memory[address] for address in UNO_RAM)
     assert len(emulated.edges("a")) > 500

@@ -5,6 +5,8 @@
 #define SERIAL_RX_vect USART0_RX_vect
 #define SERIAL_EMPTY_vect USART0_UDRE_vect
 
+typedef uint16_t port_address_t;
+
 #define MAX_OUTPUTS 8
 #define MAX_PLAIN_LIGHTS 32
 #define MAX_AXES 3

@@ -5,6 +5,8 @@
 #define SERIAL_RX_vect USART_RX_vect
 #define SERIAL_EMPTY_vect USART_UDRE_vect
 
+typedef uint8_t port_address_t;
+
 #define MAX_OUTPUTS 6
 #define MAX_PLAIN_LIGHTS 16  // It has no more pins for them.
 #define MAX_AXES 0

@@ -50,7 +50,7 @@ void axes_forget(void)
 // Modulo 2^32, as the count of a wheel may wrap.
 INLINE int32_t distance(int32_t from, int32_t to) { return (int32_t)((uint32_t)to - (uint32_t)from); }
 
-static __attribute__((noinline)) void report_crossing(struct axis *axis, int32_t position)
+static APART void report_crossing(struct axis *axis, int32_t position)
 {
     uint8_t rest[MOVED_BYTES];
     put32(rest, (uint32_t)position);

@@ -128,7 +128,7 @@ static bool log_next(void)
     return false;
 }
 
-static void end_period(void)
+static APART void end_period(void)
 {
     for (struct tally *tally = tallies; tally < tallies + MAX_OUTPUTS; tally++) {
         uint16_t oldest = tally->by_age[PERIODS - 1];

@@ -23,6 +23,28 @@ int8_t command_length(uint8_t type)
     }
 }
 
+static APART bool add_output(const uint8_t *body)
+{
+    return outputs_add(body[0], (struct pulse_shape){
+        .width = get32(body + 1),
+        .gap = get32(body + 5),
+        .max_per_minute = get16(body + 9),
+        .tone_half_period = body[11],
+        .role = body[12],
+    });
+}
+
+static APART bool start_train(const uint8_t *body)
+{
+    return outputs_train(body[0], &(struct train){
+        .pulses = get16(body + 1),
+        .width = get32(body + 3),
+        .gap = get32(body + 7),
+        .max_on = get32(body + 11),
+        .half_period = get32(body + 15),
+    });
+}
+
 // Gives false, with nothing done, for a command that asks for the impossible.
 bool command_run(uint8_t type, const uint8_t *body)
 {
@@ -30,13 +52,7 @@ bool command_run(uint8_t type, const uint8_t *body)
     case ADD_INPUT:
         return inputs_add(body[0], body[1], body[2]);
     case ADD_OUTPUT:
-        return outputs_add(body[0], (struct pulse_shape){
-            .width = get32(body + 1),
-            .gap = get32(body + 5),
-            .max_per_minute = get16(body + 9),
-            .tone_half_period = body[11],
-            .role = body[12],
-        });
+        return add_output(body);
     case ADD_LIGHT:
         return lights_add_plain(body[0]);
     case SET_CHAIN:
@@ -63,13 +79,7 @@ bool command_run(uint8_t type, const uint8_t *body)
         board_hang();
         return true;
     case TRAIN:
-        return outputs_train(body[0], &(struct train){
-            .pulses = get16(body + 1),
-            .width = get32(body + 3),
-            .gap = get32(body + 7),
-            .max_on = get32(body + 11),
-            .half_period = get32(body + 15),
-        });
+        return start_train(body);
     case WATCH:
         return axes_watch(body[0], body[1], (int32_t)get32(body + 2), (int32_t)get32(body + 6));
     default:

@@ -32,8 +32,7 @@ void core_forget_rig(void)
     lights_forget();
 }
 
-// Not inlined, or its scratch would stay on the stack for good.
-__attribute__((noinline)) void core_start(void)
+APART void core_start(void)
 {
     uint8_t scratch[MEMORY_BYTES + CRC_BYTES];
     memory_apply(scratch);

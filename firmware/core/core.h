@@ -4,6 +4,9 @@
 #include "board.h"
 #include "protocol.h"
 
+// Not inlined, so that its variables and registers cost the stack nothing until it is called.
+#define APART __attribute__((noinline))
+
 // Differences are taken modulo 2^32, so that the clock's wrap changes nothing.
 static inline bool is_due(ticks_t when, ticks_t now) { return (int32_t)(now - when) >= 0; }
 

@@ -10,28 +10,41 @@ enum { MAX_EDGES_IN_DOUBT = 32 };
 enum state { READY, LEAVING, IN_DOUBT };
 
 static struct input {
-    uint16_t bit;
-    uint8_t state, debounce_ms, event, edges;
+    uint8_t state, debounce_ms, event;
     bool owes_reflex : 1;
     bool awaited : 1;    // Its releases take their place in the queue at their first edge.
     bool has_place : 1;  // The release that is under way has one.
     ticks_t until;       // When the press or release is decided, if no other edge comes.
-    ticks_t left_at;
+    union {
+        uint8_t edges;    // While IN_DOUBT.
+        ticks_t left_at;  // While LEAVING.
+    };
 } inputs[MAX_INPUTS];
 static uint8_t count;
 static volatile uint8_t in_doubt;
 static volatile uint16_t held, spikes;
 
+// 1 << index, which an AVR would work out in a loop.
+INLINE uint16_t bit_of(uint8_t index)
+{
+    uint8_t bit = index & 1 ? 2 : 1;
+    if (index & 2)
+        bit <<= 2;
+    if (index & 4)
+        bit <<= 4;
+    return index & 8 ? (uint16_t)bit << 8 : bit;
+}
+
 bool inputs_add(uint8_t pin, uint8_t debounce_ms, bool awaited)
 {
     if (count == MAX_INPUTS)
         return false;
-    inputs[count] = (struct input){.bit = 1U << count, .debounce_ms = debounce_ms, .awaited = awaited};
+    inputs[count] = (struct input){.debounce_ms = debounce_ms, .awaited = awaited};
     if (!board_input(pin))
         return false;
     ATOMIC {
         if (board_watch(pin, count))
-            held |= inputs[count].bit;
+            held |= bit_of(count);
     }
     count++;
     return true;
@@ -45,10 +58,10 @@ void inputs_forget(void)
 }
 
 // The event takes its place in the queue now, so that the queue stays in the order of time.
-static void begin_doubt(struct input *input, uint8_t index, ticks_t now)
+static void begin_doubt(struct input *input, uint8_t index, uint16_t bit, ticks_t now)
 {
     input->event = link_reserve(index, now);
-    uint8_t trigger = (lights_touch(input->bit) ? ON_LIT_PRESS : ON_PRESS) + index;
+    uint8_t trigger = (lights_touch(bit) ? ON_LIT_PRESS : ON_PRESS) + index;
     // A reflex cannot wait out the doubt, but the briefest spikes are over by now.
     input->owes_reflex = board_edge_waits();
     if (!input->owes_reflex)
@@ -69,7 +82,7 @@ static void end_doubt(struct input *input, uint8_t index, bool pressed)
         spikes++;
         return;
     }
-    bool lit = lights_answer(input->bit);
+    bool lit = lights_answer(bit_of(index));
     if (input->owes_reflex)
         reflexes_fire((lit ? ON_LIT_PRESS : ON_PRESS) + index, input->until - MIN_CONTACT_TICKS);
 }
@@ -112,37 +125,41 @@ static void bounce(struct input *input, uint8_t index, ticks_t now)
         give_up_place(input, index, SPIKED);
 }
 
-// Runs in the pins' interrupt, which has read the clock first of all.
-void inputs_changed(uint8_t index, ticks_t now)
+// Any edge but the first of a press from rest. Gives true if it begins a press all the same.
+static APART bool follow(struct input *input, uint8_t index, bool active, ticks_t now)
 {
-    struct input *input = &inputs[index];
-    board_catch_up();
-    bool active = (held ^= input->bit) & input->bit;
-    if (input->state == IN_DOUBT) {
-        if (!is_due(input->until, now)) {
-            input->until = now + (active ? MIN_CONTACT_TICKS : MAX_BOUNCE_TICKS);
-            if (++input->edges >= MAX_EDGES_IN_DOUBT && !active)
-                end_doubt(input, index, false);
-            board_wake();
-            return;
-        }
-        end_doubt(input, index, !active);
-    } else if (input->state == LEAVING && is_due(input->until, now)) {
-        end_release(input, index, active);
+    board_wake();
+    if (input->state != READY && is_due(input->until, now)) {
+        if (input->state == IN_DOUBT)
+            end_doubt(input, index, !active);
+        else
+            end_release(input, index, active);
     }
-    if (!active) {
+    if (input->state == IN_DOUBT) {
+        input->until = now + (active ? MIN_CONTACT_TICKS : MAX_BOUNCE_TICKS);
+        if (++input->edges >= MAX_EDGES_IN_DOUBT && !active)
+            end_doubt(input, index, false);
+    } else if (!active) {
         if (input->state == READY)
             begin_release(input, index, now);
         else
             bounce(input, index, now);
         input->until = now + input->debounce_ms * TICKS_PER_MS;
-        board_wake();
-    } else if (input->state == READY) {
-        begin_doubt(input, index, now);
-    } else {
+    } else if (input->state == LEAVING) {
         input->until = now + MAX_BOUNCE_TICKS;  // A contact that lasts this long is the hold again.
-        board_wake();
     }
+    return active && input->state == READY;
+}
+
+// Runs in the pins' interrupt, which has read the clock first of all.
+void inputs_changed(uint8_t index, ticks_t now)
+{
+    struct input *input = &inputs[index];
+    board_catch_up();
+    uint16_t bit = bit_of(index);
+    bool active = (held ^= bit) & bit;
+    if ((active && input->state == READY) || follow(input, index, active, now))
+        begin_doubt(input, index, bit, now);
     board_catch_up();
 }
 
@@ -156,9 +173,9 @@ void inputs_poll(void)
             if (!is_due(input->until, board_now()))
                 board_alarm(input->until);
             else if (input->state == IN_DOUBT)
-                end_doubt(input, index, held & input->bit);
+                end_doubt(input, index, held & bit_of(index));
             else if (input->state == LEAVING)
-                end_release(input, index, !(held & input->bit));
+                end_release(input, index, !(held & bit_of(index)));
         }
     }
 }

@@ -16,7 +16,13 @@ static struct output {
     volatile uint8_t bout;
     uint16_t pulses_left;
     ticks_t next_edge;
-    ticks_t width, gap, limit_at, ended_at;  // Of a TRAIN, and of its bout.
+    ticks_t limit_at;  // Of the bout.
+    union {
+        struct {
+            ticks_t width, gap;
+        };                 // While a TRAIN runs.
+        ticks_t ended_at;  // After it.
+    };
 } outputs[MAX_OUTPUTS];
 static volatile uint8_t count;
 static volatile bool enabled;
@@ -86,7 +92,7 @@ static void make_train_edge(struct output *output, uint8_t index)
     }
 }
 
-static __attribute__((noinline)) void advance_train(struct output *output, uint8_t index, ticks_t now)
+static APART void advance_train(struct output *output, uint8_t index, ticks_t now)
 {
     if (output->bout == LAST_STRETCH)
         end_train(output, index, BY_LIMIT, now);
@@ -240,8 +246,6 @@ static uint8_t begin_train(struct output *output, uint8_t index, const struct tr
         output->bout = SPENT;
     if (output->bout == SPENT)
         return BY_LIMIT;
-    output->width = train->width;
-    output->gap = train->gap;
     ATOMIC {
         if (output->phase > RESTING || !cap_allows(index, train->pulses, output->shape.max_per_minute))
             return BY_CAP;
@@ -249,6 +253,8 @@ static uint8_t begin_train(struct output *output, uint8_t index, const struct tr
         if (output->bout == NO_BOUT)
             output->limit_at = now + train->max_on;
         output->bout = RUNNING;
+        output->width = train->width;
+        output->gap = train->gap;
         output->pulses_left = train->pulses;
         make_train_edge(output, index);
         link_report_at(STARTED, index, now);

@@ -64,15 +64,19 @@ void board_alarm(ticks_t when)
     OCR1A = (uint16_t)alarm_at < 4 ? 4 : (uint16_t)alarm_at;
 }
 
+// An alarm that falls due in the last one's interrupt is left to that, so the stack stays shallow.
 ISR(TIMER1_COMPA_vect, ISR_NOBLOCK)
 {
-    bool due;
-    ATOMIC {
-        due = alarm_set && is_due(alarm_at, board_now());
-        if (due)
+    static volatile bool busy;
+    if (busy)
+        return;
+    for (;;) {
+        ATOMIC {
+            busy = alarm_set && is_due(alarm_at, board_now());
+            if (!busy)
+                return;
             alarm_set = false;
-    }
-    if (due) {
+        }
         outputs_advance();
         woken = true;
     }
@@ -80,7 +84,7 @@ ISR(TIMER1_COMPA_vect, ISR_NOBLOCK)
 
 // Pins
 
-static const struct {
+static const __flash struct {
     volatile uint8_t *in;
     uint8_t usable;
     int8_t change_group;
@@ -98,7 +102,7 @@ static bool find_pin(pin_t *pin, uint8_t code)
     uint8_t port = port_of(code), mask = 1 << (code & 7);
     if (port >= sizeof ports / sizeof *ports || !(ports[port].usable & mask))
         return false;
-    *pin = (pin_t){(struct port *)ports[port].in, mask, code & ACTIVE_LOW ? mask : 0};
+    *pin = (pin_t){(uintptr_t)ports[port].in, mask, code & ACTIVE_LOW ? mask : 0};
     return true;
 }
 
@@ -108,7 +112,7 @@ bool board_output(pin_t *pin, uint8_t code)
         return false;
     // The level comes before the direction, or an active-low valve would open for an instant.
     pin_write(pin, false);
-    ATOMIC { pin->port->direction |= pin->mask; }
+    ATOMIC { port_at(pin)->direction |= pin->mask; }
     return true;
 }
 
@@ -118,8 +122,8 @@ bool board_input(uint8_t code)
     if (!find_pin(&pin, code) || ports[port_of(code)].change_group < 0)
         return false;
     ATOMIC {
-        pin.port->direction &= ~pin.mask;
-        pin.port->out |= pin.mask;
+        port_at(&pin)->direction &= ~pin.mask;
+        port_at(&pin)->out |= pin.mask;
     }
     _delay_us(100);  // The pull-up has a cable to charge.
     return true;
@@ -141,7 +145,7 @@ void board_unwatch_all(void) { PCMSK0 = PCMSK1 = PCMSK2 = 0; }
 bool board_edge_waits(void) { return PCIFR; }
 
 // Kept apart from the interrupts, which then save fewer registers before they read the timer.
-static __attribute__((noinline)) void pins_changed(uint16_t low, struct group *group, uint8_t changed)
+static APART void pins_changed(uint16_t low, struct group *group, uint8_t changed)
 {
     group->levels ^= changed;
     for (const uint8_t *index = group->inputs; changed; changed >>= 1, index++) {

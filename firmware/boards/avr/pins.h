@@ -17,18 +17,20 @@ struct port {
 };
 
 typedef struct {
-    struct port *port;
+    port_address_t address;
     uint8_t mask;
     uint8_t off;  // The pin's bit when it is off: 0, or the mask if it is active low.
 } pin_t;
 
-INLINE bool pin_read(const pin_t *pin) { return (pin->port->in & pin->mask) != pin->off; }
+INLINE struct port *port_at(const pin_t *pin) { return (struct port *)(uintptr_t)pin->address; }
+
+INLINE bool pin_read(const pin_t *pin) { return (port_at(pin)->in & pin->mask) != pin->off; }
 
 // Writing to the input register toggles one pin in one instruction, so interrupts may stay on.
-INLINE void pin_toggle(const pin_t *pin) { pin->port->in = pin->mask; }
+INLINE void pin_toggle(const pin_t *pin) { port_at(pin)->in = pin->mask; }
 
 INLINE void pin_write(const pin_t *pin, bool on)
 {
-    if (((pin->port->out & pin->mask) != pin->off) != on)
+    if (((port_at(pin)->out & pin->mask) != pin->off) != on)
         pin_toggle(pin);
 }

@@ -46,7 +46,7 @@ bool board_is_speaker(uint8_t code) { return code == SPEAKER_CODE; }
 
 bool board_tune_speaker(uint32_t half_period)
 {
-    static const uint8_t shifts[] = SPEAKER_SHIFTS;
+    static const __flash uint8_t shifts[] = SPEAKER_SHIFTS;
     is_noise = !half_period;
     if (is_noise)
         half_period = NOISE_PERIOD;

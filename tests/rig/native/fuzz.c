@@ -52,7 +52,8 @@ static void deliver(const uint8_t *packet, uint8_t length)
 static void fuzz_commands(const uint8_t *data, size_t size)
 {
     static const uint8_t types[] = {ADD_INPUT, ADD_OUTPUT, ADD_LIGHT, SET_CHAIN, SET_MATRICES,
-                                    SET_LAMPS, ADD_REFLEX, SHOW,      PULSE,     CANCEL};
+                                    SET_LAMPS, ADD_REFLEX, SHOW,      PULSE,     CANCEL,
+                                    ADD_AXIS,  TRAIN,      WATCH};
     static uint32_t token;
     uint8_t packet[MAX_PACKET_BYTES] = {HELLO};
     put32(packet + HEADER_BYTES, ++token);
@@ -62,6 +63,8 @@ static void fuzz_commands(const uint8_t *data, size_t size)
         data += 2, size -= 2;
         if (choice == sizeof types) {
             host_set_input(argument >> 1, argument & 1);
+            axes_turned(argument & 1 ? 1 : -1);
+            axes_tick();
         } else if (choice > sizeof types) {
             host_run(argument * 8 * TICKS_PER_MS);
         } else {
