@@ -10,10 +10,12 @@ from msgspec import Meta, Struct
 
 from upsy_hw.agents.probing import BlindPresser, Prober, every_action, takes_probing
 from upsy_hw.agents.reference import Recipe
-from upsy_hw.model.agent import Action, Agent, Observation
+from upsy_hw.model.agent import Action, Agent, Observation, Release
 from upsy_hw.model.needs import Needs
 from upsy_hw.model.task import TaskClass
 from upsy_hw.tasks.turns import TurnTaker
+
+_NEVER_S = 1e9
 
 
 class OneSide(Recipe, frozen=True):
@@ -51,7 +53,9 @@ class Nothing(Recipe, frozen=True):
     """Never presses."""
 
     def make(self, task: TaskClass[Any], random: Random) -> Agent:
-        return Idler()
+        # While an answer is pending, it is not woken for each frame of a moving picture.
+        screens = task.needs().screens
+        return Idler(Release(screens[0], after_s=_NEVER_S) if screens else None)
 
 
 class Side(Struct):
@@ -87,6 +91,8 @@ class Sider(TurnTaker):
         self._side.chose_among(len(prompt.lit))
 
 
-class Idler:
-    def act(self, seen: Observation) -> None:
-        return None
+class Idler(Struct):
+    never_due: Release | None = None
+
+    def act(self, seen: Observation) -> Release | None:
+        return self.never_due

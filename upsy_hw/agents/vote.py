@@ -1,7 +1,7 @@
 """A collective that takes a test as one subject."""
 
 from collections import Counter
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from random import Random
 from statistics import median
 from typing import Annotated, Any
@@ -9,8 +9,8 @@ from typing import Annotated, Any
 from msgspec import Meta, Struct, structs
 
 from upsy_hw.agents import build_agent
-from upsy_hw.agents.wrapping import Wrapper
-from upsy_hw.model.agent import Action, Agent, Move, Observation
+from upsy_hw.agents.wrapping import Wrapper, gist
+from upsy_hw.model.agent import Action, Agent, Observation
 from upsy_hw.model.task import TaskClass
 from upsy_hw.tasks.turns import overrule
 
@@ -44,16 +44,11 @@ class Assembly(Wrapper):
         if 2 * len(votes) < len(self.members):
             decision = None
         else:
-            tally = Counter(map(_ballot, votes))
+            tally = Counter(map(gist, votes))
             most = max(tally.values())
             won = self._random.choice([ballot for ballot, count in tally.items() if count == most])
-            winners = [vote for vote in votes if _ballot(vote) == won]
+            winners = [vote for vote in votes if gist(vote) == won]
             decision = structs.replace(winners[0], after_s=median(v.after_s for v in winners))
         for member in self.members:
             overrule(member, decision, seen.time_s)
         return decision
-
-
-def _ballot(vote: Action) -> Hashable:
-    """Members agree if they do one thing at one input, however far or for however long."""
-    return (vote.axis, vote.by > 0) if isinstance(vote, Move) else (vote.button, type(vote))

@@ -1,6 +1,8 @@
 """Agents that are made of other agents."""
 
-from upsy_hw.model.agent import Agent
+from collections.abc import Hashable
+
+from upsy_hw.model.agent import Action, Agent, Move
 from upsy_hw.model.channels import Channels
 
 
@@ -27,3 +29,10 @@ class Wrapper:
         self.members = members
         if self._briefing:
             self.start(self._briefing)
+
+
+def gist(answer: Action) -> Hashable:
+    """Two answers agree if they do one thing at one input, however far or for however long."""
+    if isinstance(answer, Move):
+        return answer.axis, answer.by > 0
+    return answer.button, type(answer)

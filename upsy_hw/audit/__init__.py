@@ -1,4 +1,4 @@
-"""Is a task class a sound test? Each check gives its items to agents whose results are known."""
+"""Is a task class sound? Each check gives its items to agents whose results are known."""
 
 from collections.abc import Callable
 from typing import Any
@@ -18,6 +18,7 @@ CHECKS: dict[str, Callable[[Trials], Finding]] = {
     "ideal": validity.ideal_scores_well,
     "observations": validity.observations_matter,
     "rewards": validity.rewards_matter,
+    "pays": validity.looking_pays,
     "leak": integrity.score_does_not_leak,
     "difficulty": validity.difficulty_orders_results,
     "seed": integrity.seed_reproduces,
@@ -29,6 +30,12 @@ class Check(Struct, frozen=True):
     name: str
     passed: bool
     detail: str
+    applies: bool = True
+    """If not, it counts as passed, and `detail` says why."""
+
+    @property
+    def verdict(self) -> str:
+        return "FAILED" if not self.passed else "passed" if self.applies else "does not apply"
 
 
 class Audit(Struct, frozen=True):

@@ -21,7 +21,7 @@ def audit(
     ] = None,
     json: JsonFlag = False,
 ) -> None:
-    """Check that a task class is a sound test; exit 1 if it is not."""
+    """Check that a task class is a sound test or protocol; exit 1 if it is not."""
     from upsy_hw import audit as auditing
     from upsy_hw.config.settings import split_pairs
     from upsy_hw.tasks import load_task
@@ -32,7 +32,7 @@ def audit(
     if json:
         print_json(result)
     else:
-        rows = [(c.name, "passed" if c.passed else "FAILED", c.detail) for c in result.checks]
+        rows = [(check.name, check.verdict, check.detail) for check in result.checks]
         print_table(("Check", "Result", "Detail (± is one standard error)"), rows)
         failed = ", ".join(check.name for check in result.checks if not check.passed)
         print(f"{loaded.name} fails: {failed}." if failed else f"{loaded.name} passes the audit.")

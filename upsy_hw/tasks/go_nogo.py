@@ -53,6 +53,7 @@ class GoNogo(TaskClass[bool], frozen=True):
             await stage.reward(self.reward)
         elif licked:
             await stage.wait(self.timeout_s)
+        await stage.wait(self.tone_s, since=tone)
 
     def __post_init__(self) -> None:
         if self.go_hz == self.nogo_hz:

@@ -120,6 +120,7 @@ class TwoChoice(TaskClass[Cue], frozen=True):
         return Traits(
             chance=0.5,
             stimulus="cue",
+            condition=None if self.laser_share is None else "laser",
             difficulty_label="pitch, octaves" if self.cue == "tone" else "share of the cue lit",
             easier="higher",
             draw_settings=("levels",),

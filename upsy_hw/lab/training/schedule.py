@@ -14,7 +14,8 @@ from upsy_hw.config.settings import configure, parse_toml, read_text, refuse_new
 from upsy_hw.config.spec import Spec
 from upsy_hw.engine.validation import blaming
 from upsy_hw.lab.subjects.history import History, PastSession, Placed
-from upsy_hw.lab.subjects.tally import Counts
+from upsy_hw.lab.subjects.tally import Tally
+from upsy_hw.lab.training.criterion import Criterion
 from upsy_hw.lab.training.shaping import SHAPING, EasyItems
 from upsy_hw.model.errors import InputError, unknown
 from upsy_hw.model.procedure import Plan
@@ -24,30 +25,6 @@ from upsy_hw.tasks import load_task
 
 SCHEDULE_VERSION = 1
 LENGTHS = ("items", "minutes", "time_limit_s", "gap_s")
-
-Count = Annotated[int, Meta(ge=1)]
-Share = Annotated[float, Meta(ge=0, le=1)]
-
-
-class Criterion(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
-    """Judged on the fewest latest sessions at a stage that make up `items` and `sessions`."""
-
-    items: Count = 1
-    sessions: Count = 1
-    correct: Share | None = None
-    answered: Share | None = None
-
-    def shortfalls(self, tallies: Sequence[Counts]) -> list[bool] | None:
-        """Whether each share that is named falls short, or None if it is too soon to say."""
-        items = correct = answered = 0
-        for sessions, tally in enumerate(reversed(tallies), 1):
-            items += tally.items
-            correct += tally.correct
-            answered += tally.answered
-            if items >= self.items and sessions >= self.sessions:
-                asked = ((correct, self.correct), (answered, self.answered))
-                return [count / items < share for count, share in asked if share is not None]
-        return None
 
 
 class TrainingStage(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -68,8 +45,8 @@ class TrainingStage(Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
         most = self.max_difficulty
         return procedure if most is None else EasyItems(procedure, most)
 
-    def move(self, tallies: Sequence[Counts]) -> int:
-        """Up if no share falls short of `up`; back if any falls short of `back`."""
+    def move(self, tallies: Sequence[Tally]) -> int:
+        """Up if nothing falls short of `up`; back if any falls short of `back`."""
         short = self.up.shortfalls(tallies) if self.up else None
         if short is not None and not any(short):
             return 1
@@ -102,7 +79,7 @@ class Schedule(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
                 f'The subject is at a stage that the schedule "{self.name}" does not have. '
                 f"{error} Place it with: upsy subject set NAME --stage STAGE"
             ) from error
-        tallies = [session.tally.scored for session in stay]
+        tallies = [session.tally for session in stay]
         index += self.stage[index].move([tally for tally in tallies if tally.items])
         return self.stage[min(max(index, 0), len(self.stage) - 1)]
 
@@ -161,11 +138,13 @@ def _check_stage(schedule: Schedule, index: int) -> None:
         raise InputError("An earlier stage has this name. Give each its own.")
     if stage.up is None and index < len(schedule.stage) - 1:
         raise InputError("No subject could leave it. Add a line such as: up = { items = 50 }")
-    if stage.back and stage.back.correct is None and stage.back.answered is None:
+    if stage.back and not stage.back.bounds:
         raise InputError("Its `back` names no share to fall below. Add `correct` or `answered`.")
     configure(Options, {"task": "", **{key: getattr(stage, key) for key in LENGTHS}}, "its length")
     plan = Plan(task=schedule.task_of(stage, {}), seed=0, items=stage.items, time_limit_s=1)
     with blaming(plan.task):
+        for criterion in filter(None, (stage.up, stage.back)):
+            criterion.check(plan.task)
         make_procedure(stage.narrowed(Spec.parse(stage.procedure)), plan)
 
 

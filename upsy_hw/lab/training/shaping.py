@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from random import Random
 from typing import Annotated, Any
 
-from msgspec import Meta
+from msgspec import Meta, Struct
 from msgspec.structs import replace
 
 from upsy_hw.config.programme import ProcedureMaker
@@ -28,15 +28,17 @@ class PressLit(TaskClass[str], frozen=True):
     item_type = str
 
     buttons: Buttons = ("left", "middle", "right")
+    side_valves: bool = False
+    """Whether each button has a dispenser of its own name."""
 
     async def play(self, stage: Stage, item: str) -> None:
         await stage.show(buttons=(item,))
         await stage.press(item)
         stage.score = 1
-        await stage.reward(1)
+        await stage.reward(1, at=item if self.side_valves else None)
 
     def needs(self) -> Needs:
-        return Needs(buttons=self.buttons)
+        return Needs(buttons=self.buttons, dispensers=self.buttons if self.side_valves else ())
 
     def sample(self, random: Random) -> str:
         return random.choice(self.buttons)
@@ -65,22 +67,53 @@ class FreeRewards(PressLit, frozen=True):
         await stage.show(buttons=(item,))
         if await stage.press_within(self.after_s, item):
             stage.score = 1
+        await stage.reward(1, at=item if self.side_valves else None)
+
+
+class FindSpout(TaskClass[str], frozen=True):
+    """A lick is rewarded. If none comes, a free drop shows where the spout is."""
+
+    name = "find-spout"
+    item_type = str
+    default_time_limit_s = 3601.0
+
+    sensor: str = "lick"
+    after_s: Annotated[float, Meta(ge=0, le=3600)] = 20.0
+
+    async def play(self, stage: Stage, item: str) -> None:
+        if await stage.press_within(self.after_s, item):
+            stage.score = 1
         await stage.reward(1)
 
+    def needs(self) -> Needs:
+        return Needs(sensors=(self.sensor,))
 
-SHAPING: dict[str, type[PressLit]] = {kind.name: kind for kind in (FreeRewards, PressLit)}
+    def sample(self, random: Random) -> str:
+        return self.sensor
+
+    def score_range(self) -> tuple[float, float]:
+        return 0, 1
+
+    def ideal(self, latency_s: float) -> Agent:
+        return Presser(max(latency_s, 1.0), unprompted=self.sensor)
 
 
-class Presser:
-    def __init__(self, latency_s: float) -> None:
-        self._latency_s = latency_s
+SHAPING: dict[str, type[TaskClass[Any]]] = {
+    kind.name: kind for kind in (FindSpout, FreeRewards, PressLit)
+}
+
+
+class Presser(Struct):
+    latency_s: float
+    unprompted: str | None = None
 
     def act(self, seen: Observation) -> Press | None:
-        return Press(seen.lit[0], self._latency_s) if seen.lit else None
+        button = seen.lit[0] if seen.lit else self.unprompted
+        return Press(button, self.latency_s) if button else None
 
 
 class EasyItems:
-    """Makes a procedure that is offered only the class's items up to a difficulty."""
+    """Makes a procedure that is offered only the items that are no harder than a difficulty."""
 
     name = "easy"
 
@@ -94,16 +127,19 @@ class EasyItems:
         return make_procedure(self._procedure, replace(plan, task=task))
 
     def _narrow(self, task: TaskClass[Any]) -> TaskClass[Any]:
+        is_reversed = task.traits().easier == "higher"
+        sign, easier, mend = (-1, "more", "Lower") if is_reversed else (1, "less", "Raise")
+
         def is_easy(item: Any) -> bool:
-            return task.difficulty(item) <= self._most
+            return sign * task.difficulty(item) <= sign * self._most
 
         def sample(_: object, random: Random) -> Any:
             for _attempt in range(MAX_DRAWS):
                 if is_easy(item := task.sample(random)):
                     return item
             raise InputError(
-                f"Next to no item of {task.name} has a difficulty of {self._most:g} or less. "
-                "Raise the stage's max_difficulty."
+                f"Next to no item of {task.name} has a difficulty of {self._most:g} or {easier}. "
+                f"{mend} the stage's max_difficulty."
             )
 
         def support(_: object) -> Iterable[tuple[Any, float]] | None:
