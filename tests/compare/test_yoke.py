@@ -88,7 +88,7 @@ def test_an_item_spoiled_by_a_fault_is_given_again():
 def test_refusals():
     import_dogs()
     run = "run number --yoke dogs --agent ideal --out robots"
-    assert "--rig box" in refusal(f"{run} --via sim")
+    assert "--rig box" in refusal(f"{run} --via sim --rig bench")
     assert "cannot make the item" in refusal(f"{run} --set m=4")
     assert "--procedure" in refusal(f"{run} --procedure adaptive")
     assert "not reaction" in refusal(run.replace("number", "reaction"))

@@ -23,6 +23,7 @@ from upsy_hw.records.writer import refuse_existing
 from upsy_hw.session.plan import new_folder
 from upsy_hw.session.seating import agent_name
 from upsy_hw.tasks import load_task
+from upsy_hw.tasks.turns import SIDES
 
 
 class Step(Struct, frozen=True):
@@ -64,6 +65,7 @@ class Yoked(Struct, frozen=True):
                 step.weight,
                 step.scored,
                 chosen={"max_weight": step.max_weight} if step.max_weight else {},
+                repeatable=False,  # The leader's own corrections are among the steps.
             )
             for step, content in zip(self.steps, self.items(plan.task, plan.seed), strict=True)
         )
@@ -120,7 +122,7 @@ def followers(options: Options) -> list[tuple[Options, Leader]]:
     if options.procedure != "fixed" or options.schedule:
         raise InputError("--yoke settles the items. Leave out --procedure and --schedule.")
     task = load_task(options.task, options.settings)
-    sessions = _sessions_of(task.name, options.yoke)
+    sessions = _sessions_of(task, options.yoke)
     leaders = split(sessions, lambda session: session.subject).values()
     # One set for all the followers, so that their sessions can be pooled.
     for_tables = task.settings_to_hold(_imported_rows(sessions))
@@ -149,18 +151,26 @@ def followers(options: Options) -> list[tuple[Options, Leader]]:
     return parts
 
 
-def _sessions_of(task: str, path: Path) -> list[Session]:
-    """A table that names no task may stand for any that can make items from its rows."""
+def _sessions_of(task: TaskClass[Any], path: Path) -> list[Session]:
     found = load([path])
     for note in found.notes:
         logging.getLogger("upsy_hw").warning(note)
-    tasks = {session: session.manifest.task for session in found}
-    if own := [each for each, info in tasks.items() if info.name == task or info.traits.any_task]:
+    if own := [session for session in found if _can_lead(session, task)]:
         return own
     raise InputError(
-        f"{path} holds {found.sessions[0].manifest.task.name}, not {task}. "
+        f"{path} holds {found.sessions[0].manifest.task.name}, not {task.name}. "
         "Run that task, or yoke to another folder."
     )
+
+
+def _can_lead(session: Session, task: TaskClass[Any]) -> bool:
+    """A table that names no task may stand for any that can make items from its rows.
+
+    One of signed stimuli may stand for any that has a signed stimulus.
+    """
+    theirs = session.manifest.task
+    is_signed = session.is_imported and theirs.traits.stimulus and task.traits().stimulus
+    return theirs.name == task.name or theirs.traits.any_task or bool(is_signed)
 
 
 def _follower_name(options: Options, leader: str) -> str:
@@ -176,7 +186,7 @@ def _imported_rows(sessions: Sequence[Session]) -> list[dict[str, Any]]:
     return [
         parameters
         for session in sessions
-        if session.is_imported and not session.manifest.task.traits.any_task
+        if session.is_imported
         for parameters in session.parameter_sets
     ]
 
@@ -189,7 +199,8 @@ def _leader(options: Options, sessions: Sequence[Session], for_tables: dict[str,
                 f'"{earliest.name}" had other settings in {session.folder} than in '
                 f"{earliest.folder}. Yoke to one of those sessions."
             )
-    theirs = {} if first.task.traits.any_task else first.task.settings
+    is_namesake = first.task.name == load_task(options.task, options.settings).name
+    theirs = first.task.settings if is_namesake and not first.task.traits.any_task else {}
     settings = (for_tables if earliest.is_imported else {}) | theirs | options.settings
     task = load_task(options.task, settings)
     # An item recorded under other settings may not fit these, so it is made anew.
@@ -214,12 +225,21 @@ def _leader(options: Options, sessions: Sequence[Session], for_tables: dict[str,
 def _steps(session: Session, verbatim: bool) -> Iterator[Step]:
     """The items that the leader was shown to the end, answered or not."""
     content = None
+    is_signed_table = session.is_imported and session.manifest.task.traits.stimulus
     for entry in session.record().entries():
         if isinstance(entry, ItemStarted):
             content = entry.content if verbatim else None
         elif isinstance(entry, ItemEnded) and _can_repeat(entry):
             max_weight = entry.chosen.get("max_weight")
-            yield Step(content, entry.parameters, entry.weight, entry.scored, max_weight)
+            parameters = entry.parameters | (_paid_side(entry) if is_signed_table else {})
+            yield Step(content, parameters, entry.weight, entry.scored, max_weight)
+
+
+def _paid_side(row: ItemEnded) -> dict[str, str]:
+    """Where the stimulus was 0, a table may still say whether the choice counted as right."""
+    if not row.score or row.action not in SIDES:
+        return {}
+    return {"side": SIDES[(row.action == "right") == (row.score > 0)]}
 
 
 def _can_repeat(outcome: ItemEnded) -> bool:

@@ -8,7 +8,7 @@ import numpy as np
 from upsy_hw.model.agent import NOTHING
 from upsy_hw.model.stimuli import Audio, Noise, Sound, Tone
 from upsy_hw.stimuli.chance import uniform
-from upsy_hw.stimuli.recordings import HIGHEST_HZ, RATE_HZ, ULTRASONIC_RATE_HZ, Samples, read_wav
+from upsy_hw.stimuli.recordings import HIGHEST_HZ, RATE_HZ, ULTRASONIC_RATE_HZ, Samples, read_sound
 
 
 def samples(audio: Audio, files: Mapping[str, bytes] = NOTHING) -> tuple[Samples, int]:
@@ -18,7 +18,7 @@ def samples(audio: Audio, files: Mapping[str, bytes] = NOTHING) -> tuple[Samples
     """
     match audio:
         case Sound():
-            wave, rate_hz = read_wav(files[audio.sha256])
+            wave, rate_hz = read_sound(files[audio.sha256])
             if audio.duration_s:
                 wave = wave[: round(audio.duration_s * rate_hz)]
         case Tone() | Noise():
@@ -33,13 +33,15 @@ def samples(audio: Audio, files: Mapping[str, bytes] = NOTHING) -> tuple[Samples
 
 def _synthesise(audio: Tone | Noise) -> tuple[Samples, int]:
     rate_hz = ULTRASONIC_RATE_HZ if isinstance(audio, Tone) and audio.hz > HIGHEST_HZ else RATE_HZ
-    steps = np.arange(max(round(audio.duration_s * rate_hz), 1))
-    if isinstance(audio, Tone):
-        wave = np.sin(2 * np.pi * audio.hz / rate_hz * steps)
-    else:
-        wave = 2 * uniform(audio.seed, steps) - 1
-    if ramp := min(round(audio.ramp_s * rate_hz), len(steps) // 2):
-        rise = np.sin(np.pi / 2 * steps[:ramp] / ramp) ** 2
+    wave = np.empty(max(round(audio.duration_s * rate_hz), 1), np.float32)
+    for start in range(0, len(wave), rate_hz):  # A second at a time, to spare memory.
+        steps = np.arange(start, min(start + rate_hz, len(wave)))
+        if isinstance(audio, Tone):
+            wave[steps] = np.sin(2 * np.pi * audio.hz / rate_hz * steps)
+        else:
+            wave[steps] = 2 * uniform(audio.seed, steps) - 1
+    if ramp := min(round(audio.ramp_s * rate_hz), len(wave) // 2):
+        rise = np.sin(np.pi / 2 * np.arange(ramp) / ramp) ** 2
         wave[:ramp] *= rise
         wave[-ramp:] *= rise[::-1]
-    return wave.astype(np.float32)[:, None], rate_hz
+    return wave[:, None], rate_hz

@@ -58,7 +58,7 @@ def _clean(stimulus: Image | Movie | Sound, data: bytes, window_px: int) -> byte
             return movies.as_reel(movies.stills_of(array, rate_hz), longest_px)
         case Sound():
             if array is None:
-                return recordings.as_wav(*recordings.read_wav(data))
+                return recordings.as_wav(*recordings.read_sound(data))
             return recordings.as_wav(recordings.from_array(array), round(rate_hz))
         case _:
             assert_never(stimulus)

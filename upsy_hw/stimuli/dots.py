@@ -17,7 +17,7 @@ def dot_corners(dots: Dots, surface: Surface, frame: int) -> NDArray[np.int16]:
     each = np.arange(dots.count)
     life_frames = round(dots.life_s * FRAME_HZ)
     life, age = np.divmod(frame + (uniform(dots.seed, 0, each) * life_frames), life_frames)
-    radius, bearing, own_way = (uniform(dots.seed, part, each, life) for part in (1, 2, 3))
+    radius, bearing, own_way = uniform(dots.seed, [[1], [2], [3]], each, life)
     # A share that is no whole number of dots is rounded up as often as makes its mean exact.
     together = each + 1 <= dots.coherence * dots.count + uniform(dots.seed, 4)
     way = np.where(together, np.radians(dots.direction_deg), 2 * np.pi * own_way)

@@ -1,6 +1,7 @@
 """A session's own copy of the user's pictures and recordings, each known only by its hash."""
 
 from collections import defaultdict
+from copy import copy
 from hashlib import sha256
 from os import fsync
 from pathlib import Path, PureWindowsPath
@@ -45,6 +46,7 @@ class FileStore:
         self._kinds: dict[str, type[FromUser]] = {}
         self._durations_s: dict[str, float] = {}
         self._hashes: dict[str, str] = {}
+        """By path, or by itself."""
         self._entries: list[Entry] = []
         self._saved: dict[Path, int] = defaultdict(int)
         self._records: list[Path] = []
@@ -68,23 +70,25 @@ class FileStore:
             raise InputError(f"{index} is damaged ({error}). Restore it from a copy.") from error
         self._recorded |= {entry.path: entry.sha256 for entry in entries}
 
+    def scratch(self) -> Self:
+        """A store for a rehearsal. It shares the work of decoding, but adds nothing to a record."""
+        other = copy(self)
+        other._hashes, other._entries, other._saved = {}, [], defaultdict(int)
+        return other
+
     def describe(self, stimulus: Given) -> Given:
         """As an adapter is to get it. Each file is read and checked the first time only."""
         if not isinstance(stimulus, FromUser):
             return stimulus
-        name = self._hashes.get(stimulus.path) if stimulus.path else stimulus.sha256
-        if not name or self._kinds.get(name) is not type(stimulus):
-            name = self._load(stimulus)
+        name = self._hash(stimulus)
         fields = structs.asdict(stimulus) | {"path": "", "sha256": name}
-        fields.pop(
-            "rate_hz", None
-        )  # The plain copy has it, and it would tell an array from a file.
+        fields.pop("rate_hz", None)  # The plain copy has it, and here it would betray an array.
         if whole_s := self._durations_s.get(name):
             fields["duration_s"] = min(fields["duration_s"] or whole_s, whole_s)
         return type(stimulus)(**fields)
 
     def hashes(self, stimulus: Picture | Audio | None) -> tuple[str, ...]:
-        return (self.describe(stimulus).sha256,) if isinstance(stimulus, FromUser) else ()
+        return (self._hash(stimulus),) if isinstance(stimulus, FromUser) else ()
 
     def data(self, sha256: str) -> bytes:
         return self.files[sha256]
@@ -93,12 +97,22 @@ class FileStore:
         """Write whatever this folder does not have yet."""
         for entry in self._entries[self._saved[folder] :]:
             (folder / FOLDER).mkdir(exist_ok=True)
-            data, copy = self._originals[entry.sha256], folder / FOLDER / entry.sha256
-            if not copy.exists() or copy.stat().st_size != len(data):
-                _write(copy, "wb", data)
+            data, kept = self._originals[entry.sha256], folder / FOLDER / entry.sha256
+            if not kept.exists() or kept.stat().st_size != len(data):
+                _write(kept, "wb", data)
             if entry.path:
                 _write(folder / FOLDER / INDEX, "ab", json.encode(entry) + b"\n")
             self._saved[folder] += 1
+
+    def _hash(self, stimulus: FromUser) -> str:
+        key = stimulus.path or stimulus.sha256
+        name = self._hashes.get(key, "" if stimulus.path else key)
+        if self._kinds.get(name) is not type(stimulus):
+            name = self._load(stimulus)
+        if key not in self._hashes:
+            self._hashes[key] = self._hashes[name] = name
+            self._entries.append(Entry(stimulus.path, name))
+        return name
 
     def _load(self, stimulus: FromUser) -> str:
         from upsy_hw.stimuli.cleaning import clean
@@ -112,9 +126,6 @@ class FileStore:
             self._kinds[name] = type(stimulus)
             if isinstance(stimulus, Sound):
                 self._durations_s[name] = duration_s(self.files[name])
-        if stimulus.path:
-            self._hashes[stimulus.path] = name
-        self._entries.append(Entry(stimulus.path, name))
         return name
 
     def _from_record(self, stimulus: FromUser) -> bytes | None:
@@ -122,20 +133,20 @@ class FileStore:
         if not (name and self._records):
             return None
         copies = [record / name for record in self._records]
-        data = _read(copy := next((each for each in copies if each.exists()), copies[0]))
+        data = _read(kept := next((each for each in copies if each.exists()), copies[0]))
         if sha256(data).hexdigest() != name:
-            raise InputError(f"{copy} has been altered since it was recorded. Restore it.")
+            raise InputError(f"{kept} has been altered since it was recorded. Restore it.")
         return data
 
     def _recorded_as(self, path: str) -> str | None:
         """A task that finds its pictures beside its own file has other paths once it is moved."""
-        if path in self._recorded or not self._recorded:
+        if path in self._recorded or not Path(path).is_absolute() or Path(path).exists():
             return self._recorded.get(path)
         parts = PureWindowsPath(path).parts  # It takes either kind of slash.
         known = [(PureWindowsPath(old).parts, name) for old, name in self._recorded.items()]
         for length in range(len(parts), 0, -1):
             if names := {name for old, name in known if old[-length:] == parts[-length:]}:
-                return names.pop() if len(names) == 1 and Path(path).is_absolute() else None
+                return names.pop() if len(names) == 1 else None
         return None
 
 

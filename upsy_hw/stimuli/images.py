@@ -55,8 +55,10 @@ def upright_srgb(original: Image.Image) -> Image.Image:
     if profile:
         source = ImageCms.ImageCmsProfile(BytesIO(profile))
         mode = {"GRAY": "L", "CMYK": "CMYK"}.get(source.profile.xcolor_space.strip(), "RGB")
-        srgb = ImageCms.createProfile("sRGB")
-        image = ImageCms.buildTransform(source, srgb, mode, "RGB").apply(image.convert(mode))
+        # An editor that changes a picture's mode may leave the old mode's profile in it.
+        if mode == {"LA": "L", "RGBA": "RGB", "P": "RGB"}.get(image.mode, image.mode):
+            srgb = ImageCms.createProfile("sRGB")
+            image = ImageCms.buildTransform(source, srgb, mode, "RGB").apply(image.convert(mode))
     image = image.convert("RGB")
     if alpha and alpha.getextrema()[0] != 255:
         image.putalpha(alpha)
@@ -89,6 +91,8 @@ def _as_bytes(array: NDArray[Any]) -> NDArray[np.uint8]:
         raise ValueError(f"it holds {array.dtype}. Give whole numbers or floats")
     is_deep = (array.dtype.kind, array.itemsize) == ("u", 2)
     white = 1 if array.dtype.kind in "bf" else 65535 if is_deep else 255
+    if white == 255 and array.max() == 1:
+        raise ValueError("its whole numbers are only 0 and 1, out of 255. Give them as floats")
     levels = np.rint(array * (255 / white))
     if not (levels.min() >= 0 and levels.max() <= 255):
         raise ValueError(

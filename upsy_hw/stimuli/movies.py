@@ -19,6 +19,8 @@ _CONTAINERS = "mov,mp4,matroska,webm,avi,ogg,mpeg,mpegts"
 """FFmpeg reads more, but some of those are lists of other files and addresses."""
 _UNTIMED_S = 0.1
 """What browsers give a frame of an animation that has no duration."""
+_SLACK_S = 0.5
+"""A video's last frame may stay for longer than the others."""
 
 Stills = Iterable[tuple[Image.Image, float]]
 """Each with the second at which it ends."""
@@ -104,5 +106,8 @@ def _video(data: bytes) -> Iterator[tuple[Image.Image, float]]:
                 start_s = time_s
             width = round(frame.width * (stream.sample_aspect_ratio or 1))
             still = frame.to_image(width=width).rotate(frame.rotation, expand=True)
+        length_s = time_s + period_s - start_s
+        if (stream.duration or 0) * (stream.time_base or 0) > length_s + _SLACK_S:
+            raise ValueError("it is cut off before its end. Copy it again")
         if still:
-            yield still, time_s + period_s - start_s
+            yield still, length_s

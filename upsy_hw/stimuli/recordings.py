@@ -1,5 +1,6 @@
 """A user's recording becomes a plain WAV: two channels of 24 bits, and nothing but samples."""
 
+import re
 from fractions import Fraction
 from io import BytesIO
 from typing import Any
@@ -13,15 +14,21 @@ ULTRASONIC_RATE_HZ = 192_000
 HIGHEST_HZ = 22_000
 MAX_SAMPLES = 30_000_000
 _ULTRASONIC_SHARE = 0.01
+_UNKNOWN_SIZE = 0x7FFF0000
+"""A recorder that cannot go back to its header writes this or more as the samples' size."""
 
 Samples = NDArray[np.float32]
 
 
-def read_wav(data: bytes) -> tuple[Samples, int]:
+def read_sound(data: bytes) -> tuple[Samples, int]:
     import soundfile
 
     with soundfile.SoundFile(BytesIO(data)) as file:
         _check_length(file.frames, file.samplerate)
+        # The library reads what there is of a cut-off file, and says so only in its log.
+        sizes = re.search(r"(?:data|SSND) : (\d+) \(should be (\d+)", file.extra_info)
+        if sizes and int(sizes[2]) + 1 < int(sizes[1]) < _UNKNOWN_SIZE:
+            raise ValueError("it is cut off before its end. Copy it again")
         return file.read(dtype="float32", always_2d=True), file.samplerate
 
 

@@ -6,7 +6,6 @@ from typing import assert_never
 
 import numpy as np
 import PIL.Image
-import PIL.ImageDraw
 from numpy.typing import NDArray
 
 from upsy_hw.model.agent import NOTHING
@@ -81,7 +80,7 @@ def check(picture: Picture, surface: Surface) -> None:
             assert_never(picture)
 
 
-def _window(picture: Image | Movie | Shape | Shapes | Dots, surface: Surface) -> PIL.Image.Image:
+def _window(picture: Image | Movie | Shape | Shapes, surface: Surface) -> PIL.Image.Image:
     return PIL.Image.new("RGB", (surface.width_px, surface.height_px), rgb(picture.background))
 
 
@@ -134,8 +133,12 @@ def _grating(grating: Grating, surface: Surface, frame: int) -> Pixels:
 
 
 def _dots(dots: Dots, surface: Surface, frame: int) -> Pixels:
-    side, colour = dot_side_px(dots, surface), rgb(dots.colour)
-    draw = PIL.ImageDraw.Draw(window := _window(dots, surface))
-    for x, y in dot_corners(dots, surface, frame).tolist():
-        draw.rectangle((x, y, x + side - 1, y + side - 1), colour)
-    return np.asarray(window)
+    size = (surface.height_px, surface.width_px)
+    window = bytearray(rgb(dots.background)) * (size[0] * size[1])
+    # With a pixel as one item of three bytes, filling a dot is much quicker.
+    cells, colour = np.frombuffer(window, "V3").reshape(size), np.void(bytes(rgb(dots.colour)))
+    corners = dot_corners(dots, surface, frame).astype(int)
+    edges = np.hstack((corners, corners + dot_side_px(dots, surface))).clip(0)
+    for left, top, right, bottom in edges.tolist():
+        cells[top:bottom, left:right] = colour
+    return np.frombuffer(window, np.uint8).reshape(*size, 3)

@@ -12,7 +12,8 @@ from msgspec import Meta, Struct, structs
 from upsy_hw.model.agent import Observation
 from upsy_hw.model.stimuli import Grating, Picture
 from upsy_hw.tasks.lists import numbers
-from upsy_hw.tasks.signed import SIDES, Reader, SignedTask
+from upsy_hw.tasks.signed import Reader, SignedTask
+from upsy_hw.tasks.turns import SIDES
 
 _CAMERA_NOISE = 0.02
 

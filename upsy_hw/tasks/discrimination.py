@@ -7,16 +7,15 @@ no difficulty. Control: the side of the picture that pays is a fair coin.
 from random import Random
 from typing import Annotated, Any, Literal
 
-from msgspec import Meta, Struct, structs
+from msgspec import Meta, Struct
 
-from upsy_hw.model.agent import Action, Agent, Observation
+from upsy_hw.model.agent import Agent, Observation
 from upsy_hw.model.needs import Needs
 from upsy_hw.model.stage import Stage
 from upsy_hw.model.stimuli import Image, Picture, Shape
 from upsy_hw.model.task import TaskClass
 from upsy_hw.model.traits import Statistic, Traits
-from upsy_hw.tasks.signed import SIDES
-from upsy_hw.tasks.turns import TurnTaker
+from upsy_hw.tasks.turns import SIDES, Pause, TurnTaker
 
 SHAPES = (Shape("cross", size=0.75), Shape("ring", size=0.72))
 """They have the same area, so that brightness does not tell them apart."""
@@ -44,13 +43,11 @@ class Discrimination(TaskClass[Placing], frozen=True):
     out_of: Annotated[int, Meta(ge=1, le=1000)] = 20
     answer: Literal["press", "touch"] = "press"
     blank_window: bool = True
-    timeout_s: Annotated[float, Meta(ge=0, le=600)] = 0.0
+    timeout_s: Pause = 0.0
 
     def __post_init__(self) -> None:
-        if (self.rewarded or self.unrewarded) and self.rewarded in ("", self.unrewarded):
+        if len({self.rewarded, self.unrewarded} - {""}) != (2 if self.rewarded else 0):
             raise ValueError("give two different pictures, as rewarded and unrewarded")
-        if self.rewarded and not self.unrewarded:
-            raise ValueError("give the other picture too, as unrewarded")
         if self.criterion > self.out_of:
             raise ValueError(f"criterion={self.criterion} cannot be met with out_of={self.out_of}")
 
@@ -73,15 +70,14 @@ class Discrimination(TaskClass[Placing], frozen=True):
         return Placing(random.choice(SIDES))
 
     async def play(self, stage: Stage, item: Placing) -> None:
-        reversals, needs = stage.memory.setdefault("reversals", 0), self.needs()
+        reversals = stage.memory.setdefault("reversals", 0)
         is_reversed = (reversals + self.reversed) % 2 == 1
-        is_correction = stage.memory.get("corrects") == item.side
+        is_correction = stage.memory.pop("corrects", None) == item.side
         stage.note(reversals=reversals, reversed=is_reversed, blank_touches=0)
-        left, right = needs.files or SHAPES
+        left, right = self._files() or SHAPES
         if (item.side == "right") != is_reversed:
             left, right = right, left
-        assert isinstance(left, Picture) and isinstance(right, Picture)
-        cue = await stage.show(left=left, right=right, buttons=needs.buttons)
+        cue = await stage.show(left=left, right=right, buttons=self.needs().buttons)
         blank_touches = 0
         while (touch := await stage.press(counts=SIDES, since=cue)).button not in SIDES:
             stage.note(blank_touches=(blank_touches := blank_touches + 1))
@@ -90,7 +86,6 @@ class Discrimination(TaskClass[Placing], frozen=True):
         stage.score = 1 if is_right else -1
         if not is_correction:
             self._count(stage.memory, is_right)
-        stage.memory["corrects"] = None
         if is_right:
             await stage.reward(1)
             return
@@ -141,14 +136,11 @@ class PictureKeeper(TurnTaker):
     _touched: Any = None
     _paid = False
 
-    def act(self, seen: Observation) -> Action | None:
-        """The two pictures are the prompt, whether or not there are lamps under them."""
-        is_shown = all(side in seen.pictures for side in SIDES)
-        return super().act(structs.replace(seen, lit=SIDES if is_shown else ()))
-
-    def choose(self, seen: Observation) -> str:
+    def choose(self, seen: Observation) -> str | None:
         from upsy_hw.stimuli.reading import more_alike
 
+        if not all(side in seen.pictures for side in SIDES):
+            return None
         if self._touched is None:
             return "left"
         same = more_alike(seen.pictures, self._touched)

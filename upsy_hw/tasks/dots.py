@@ -1,13 +1,18 @@
-"""Dots of several sizes on 8×8 panels, laid out so that a cue other than number tells nothing.
+"""Dots of several sizes, laid out so that a cue other than number tells nothing.
 
-A dot is a rectangle of lights that touches no other, even at a corner.
+On an 8×8 panel, a dot is a rectangle of lights that touches no other, even at a corner. On a
+screen it is a disc.
 """
 
+from collections.abc import Callable, Mapping
 from functools import cache
+from math import dist, pi
 from random import Random
+from typing import TypeVar
 
 from upsy_hw.model.errors import InputError
 from upsy_hw.model.events import Lights
+from upsy_hw.model.stimuli import Shape, Shapes
 from upsy_hw.tasks.pictures import SIDE, Point, block, picture, points_of
 
 COUNTS = range(3, 9)
@@ -15,6 +20,16 @@ COUNTS = range(3, 9)
 CUES = ("area", "density", "spread")
 _SHAPES = ((1, 1), (1, 2), (2, 1), (2, 2), (2, 3), (3, 2))
 _block = cache(block)
+
+MOST_DISCS = 16
+_DIAMETERS = (0.05, 0.18)
+_GAP = 0.04
+"""Between two discs, and round them all: enough for a robot's camera to tell them apart."""
+
+Discs = tuple[tuple[float, float, float], ...]
+"""Each one's place and diameter, as shares of the window."""
+Cues = Mapping[str, float]
+Layout = TypeVar("Layout")
 
 
 def count_dots(lights: Lights) -> int:
@@ -30,27 +45,63 @@ def cues(lights: Lights) -> dict[str, float]:
     return {"area": len(rows), "density": count_dots(lights) / spread, "spread": spread}
 
 
-def cue_columns(left: Lights, right: Lights) -> dict[str, float]:
-    sides = {"left": cues(left), "right": cues(right)}
+def disc_cues(discs: Discs) -> dict[str, float]:
+    """As for lights, in shares of the window."""
+    width, height = (
+        max(disc[axis] + disc[2] / 2 for disc in discs)
+        - min(disc[axis] - disc[2] / 2 for disc in discs)
+        for axis in (0, 1)
+    )
+    area, spread = sum(pi / 4 * diameter**2 for *_, diameter in discs), width * height
+    found = {"area": area, "density": len(discs) / spread, "spread": spread}
+    return {cue: round(value, 4) for cue, value in found.items()}
+
+
+def as_picture(discs: Discs) -> Shapes:
+    return Shapes(tuple(Shape(size=diameter, at=(x, y)) for x, y, diameter in discs))
+
+
+def cue_columns(left: Cues, right: Cues) -> dict[str, float]:
+    sides = {"left": left, "right": right}
     return {f"{side}_{cue}": sides[side][cue] for cue in CUES for side in sides}
 
 
 def lay_out_pair(left: int, right: int, control: str, random: Random) -> tuple[Lights, Lights]:
-    """A coin for the controlled cue, or for `all` of them, says which side has more of it."""
-    if left not in COUNTS or right not in COUNTS:
+    _check_counts(left, right, COUNTS[-1], "Drop the setting control")
+    return _pair(left, right, control, random, _lay_out, cues)
+
+
+def lay_out_discs(left: int, right: int, control: str, random: Random) -> tuple[Discs, Discs]:
+    _check_counts(left, right, MOST_DISCS, "Use --set draw=lights")
+    return _pair(left, right, control, random, _scatter_discs, disc_cues)
+
+
+def _check_counts(left: int, right: int, most: int, fix: str) -> None:
+    if not COUNTS[0] <= min(left, right) <= max(left, right) <= most:
         raise InputError(
-            f"A control needs counts of {COUNTS[0]} to {COUNTS[-1]}, but an item has {left} and "
-            f"{right}. Drop the setting control."
+            f"A control needs counts of {COUNTS[0]} to {most}, but an item has {left} and "
+            f"{right}. {fix}."
         )
+
+
+def _pair(
+    left: int,
+    right: int,
+    control: str,
+    random: Random,
+    lay_out: Callable[[int, Random], Layout],
+    cues_of: Callable[[Layout], Cues],
+) -> tuple[Layout, Layout]:
+    """A coin for the controlled cue, or for `all` of them, says which side has more of it."""
     favours_left = {cue: random.random() < 0.5 for cue in CUES if control in (cue, "all")}
     if control == "all":
         # Density times spread is the number, so the smaller number cannot lead in both.
         favours_left["density"] = not favours_left["spread"]
-    tried: tuple[list[tuple[Lights, dict[str, float]]], ...] = ([], [])
+    tried: tuple[list[tuple[Layout, Cues]], ...] = ([], [])
     while True:
         for layouts, count in zip(tried, (left, right), strict=True):
-            lights = _lay_out(count, random)
-            layouts.append((lights, cues(lights)))
+            layout = lay_out(count, random)
+            layouts.append((layout, cues_of(layout)))
         pairs = [(tried[0][-1], old) for old in tried[1]] + [
             (old, tried[1][-1]) for old in tried[0]
         ]
@@ -82,3 +133,19 @@ def _lay_out(count: int, random: Random) -> Lights:
                 dots.append(dot)
                 if len(dots) == count:
                     return picture(point for dot in dots for point in dot)
+
+
+def _scatter_discs(count: int, random: Random) -> Discs:
+    """Discs in a square field of random size, with a random least and greatest diameter."""
+    while True:
+        side = random.uniform(0.3, 1 - 2 * _GAP)
+        left, top = (random.uniform(_GAP, 1 - _GAP - side) for _ in range(2))
+        bounds = [random.triangular(*_DIAMETERS, _DIAMETERS[0]) for _ in range(2)]
+        discs: list[tuple[float, float, float]] = []
+        for _ in range(6 * count):
+            size = round(random.uniform(*bounds), 3)
+            x, y = (round(e + random.uniform(size / 2, side - size / 2), 3) for e in (left, top))
+            if all(dist((x, y), at) >= (size + other) / 2 + _GAP for *at, other in discs):
+                discs.append((x, y, size))
+                if len(discs) == count:
+                    return tuple(discs)

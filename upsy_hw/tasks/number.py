@@ -7,12 +7,13 @@ from math import comb
 from random import Random
 from typing import Annotated, Any, Literal
 
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, structs
 
 from upsy_hw.model.agent import Agent, Observation, Press
 from upsy_hw.model.events import Lights
 from upsy_hw.model.needs import Needs
 from upsy_hw.model.stage import Stage
+from upsy_hw.model.stimuli import Picture
 from upsy_hw.model.task import TaskClass
 from upsy_hw.model.traits import Traits
 from upsy_hw.tasks import dots
@@ -32,9 +33,11 @@ BRIGHTNESS = (
 )
 
 
-class Panels(Struct, frozen=True):
+class Panels(Struct, frozen=True, omit_defaults=True):
     left: Lights
     right: Lights
+    discs: tuple[dots.Discs, dots.Discs] | None = None
+    """What the two screens show, in place of lights."""
 
 
 class Number(TaskClass[Panels], frozen=True):
@@ -46,7 +49,7 @@ class Number(TaskClass[Panels], frozen=True):
 
     m: Size = 8
     n: Size = 8
-    draw: Literal["lights", "counts", "sizes"] = "lights"
+    draw: Literal["lights", "counts", "sizes", "dots"] = "lights"
     ties: bool = True
     rewarded: Literal["larger", "smaller"] = "larger"
     h: Literal["size", "smaller", "ratio"] = "ratio"
@@ -55,14 +58,25 @@ class Number(TaskClass[Panels], frozen=True):
     timeout_s: Annotated[float, Meta(ge=0, le=3600)] = 0.0
 
     def __post_init__(self) -> None:
-        if self.control != "none" and (self.m, self.n, self.draw) != (8, 8, "lights"):
+        if self.draw == "dots":
+            self._check_dots()
+        elif self.control != "none" and (self.m, self.n, self.draw) != (8, 8, "lights"):
             raise ValueError("a control draws its own dots on 8×8 panels. Drop m, n and draw")
+
+    def _check_dots(self) -> None:
+        if not dots.COUNTS[1] <= min(self.m, self.n) <= max(self.m, self.n) <= dots.MOST_DISCS:
+            raise ValueError(f"draw=dots needs m and n from {dots.COUNTS[1]} to {dots.MOST_DISCS}")
+        if self.control == "none":
+            structs.force_setattr(self, "control", "all")
 
     async def play(self, stage: Stage, item: Panels) -> None:
         if self.start:
             await stage.show(buttons=("middle",))
             await stage.press("middle", counts=False)
-        await stage.show(left=item.left, right=item.right, buttons=("left", "right"))
+        left: Lights | Picture
+        right: Lights | Picture
+        left, right = map(dots.as_picture, item.discs) if item.discs else (item.left, item.right)
+        await stage.show(left=left, right=right, buttons=("left", "right"))
         press = await stage.press("left", "right")
         correct = self.correct_side(item)
         if press.button == correct:
@@ -76,17 +90,23 @@ class Number(TaskClass[Panels], frozen=True):
 
     def counts(self, item: Panels) -> tuple[int, int]:
         """Of lights, or under a control, of dots of several lights each."""
+        if item.discs:
+            return len(item.discs[0]), len(item.discs[1])
         count = sum if self.control == "none" else dots.count_dots
         return count(item.left), count(item.right)
 
     def correct_side(self, item: Panels) -> str | None:
-        left, right = self.counts(item)
+        return self.side_for(*self.counts(item))
+
+    def side_for(self, left: int, right: int) -> str | None:
         if left == right:
             return None
         return "left" if (left > right) == (self.rewarded == "larger") else "right"
 
     def needs(self) -> Needs:
         buttons = ("left", "middle", "right") if self.start else ("left", "right")
+        if self.draw == "dots":
+            return Needs(buttons=buttons, screens=("left", "right"), hint="--set draw=lights")
         if self.control != "none":
             return Needs({"left": GRID, "right": GRID}, buttons)
         if self.draw == "sizes":
@@ -99,7 +119,7 @@ class Number(TaskClass[Panels], frozen=True):
             magnitudes=("left", "right"),
             graded_by_ratio=self.h == "ratio",
             difficulty_label=DIFFICULTY_LABELS[self.h],
-            draw_settings=("m", "n", "draw", "ties"),
+            draw_settings=("m", "n", *(() if self.draw == "dots" else ("draw",)), "ties"),
             cautions={} if self.control in ("area", "all") else {"brightness": BRIGHTNESS},
         )
 
@@ -108,7 +128,8 @@ class Number(TaskClass[Panels], frozen=True):
             if self.control == "none":
                 item = Panels(self._draw(self.m, random), self._draw(self.n, random))
             else:
-                item = self._arrange(random.choice(dots.COUNTS), random.choice(dots.COUNTS), random)
+                left, right = (random.randint(dots.COUNTS[0], most) for most in (self.m, self.n))
+                item = self._arrange(left, right, random)
             if self.ties or self.correct_side(item):
                 return item
 
@@ -124,7 +145,7 @@ class Number(TaskClass[Panels], frozen=True):
     def difficulty(self, item: Panels) -> float:
         """The paper's h1 (size), h2 (smaller) or h3 (ratio, with 0/0 = 1)."""
         if self.h == "size":
-            return len(item.left) + len(item.right)
+            return sum(self.counts(item)) if item.discs else len(item.left) + len(item.right)
         smaller, larger = sorted(self.counts(item))
         if self.h == "smaller":
             return smaller
@@ -135,14 +156,18 @@ class Number(TaskClass[Panels], frozen=True):
             return 0, 1
         if self.draw == "sizes":
             return None
-        return 0, sum(self.needs().lights().values()) if self.h == "size" else min(self.m, self.n)
+        if self.h == "smaller":
+            return 0, min(self.m, self.n)
+        return 0, sum(self.needs().lights().values()) or self.m + self.n
 
     def parameters(self, item: Panels) -> dict[str, Any]:
         left, right = self.counts(item)
         counts = {"left": left, "right": right}
-        return (
-            counts if self.control == "none" else counts | dots.cue_columns(item.left, item.right)
-        )
+        if item.discs:
+            return counts | dots.cue_columns(*map(dots.disc_cues, item.discs))
+        if self.control != "none":
+            return counts | dots.cue_columns(dots.cues(item.left), dots.cues(item.right))
+        return counts
 
     def support(self) -> list[tuple[Panels, float]] | None:
         if self.draw == "sizes" or self.control != "none":
@@ -176,6 +201,8 @@ class Number(TaskClass[Panels], frozen=True):
     def _arrange(self, left: int, right: int, random: Random) -> Panels:
         if self.control == "none":
             return Panels(_scatter(left, self.m, random), _scatter(right, self.n, random))
+        if self.draw == "dots":
+            return Panels((), (), dots.lay_out_discs(left, right, self.control, random))
         return Panels(*dots.lay_out_pair(left, right, self.control, random))
 
     def ideal(self, latency_s: float) -> Agent:
@@ -202,5 +229,14 @@ class Counter:
     def act(self, seen: Observation) -> Press | None:
         if "left" not in seen.lit:
             return Press("middle", self._latency_s) if "middle" in seen.lit else None
-        side = self._task.correct_side(Panels(seen.panels["left"], seen.panels["right"]))
-        return Press(side or "left", self._latency_s)
+        counts = self._counts(seen)
+        return counts and Press(self._task.side_for(*counts) or "left", self._latency_s)
+
+    def _counts(self, seen: Observation) -> tuple[int, int] | None:
+        if self._task.draw != "dots":
+            return self._task.counts(Panels(seen.panels["left"], seen.panels["right"]))
+        if "left" not in seen.pictures or "right" not in seen.pictures:
+            return None
+        from upsy_hw.stimuli.reading import count_blobs
+
+        return count_blobs(seen.pictures["left"]), count_blobs(seen.pictures["right"])

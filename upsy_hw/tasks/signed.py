@@ -13,8 +13,8 @@ from upsy_hw.model.stage import Cue, Stage
 from upsy_hw.model.stimuli import Picture
 from upsy_hw.model.task import TaskClass
 from upsy_hw.model.traits import Traits
+from upsy_hw.tasks.turns import SIDES, Pause
 
-SIDES = ("left", "right")
 BLOCK_ITEMS = (20, 100)
 Unit = Literal["percent", "share"]
 FULL: dict[Unit, float] = {"percent": 100.0, "share": 1.0}
@@ -41,7 +41,7 @@ class SignedTask(TaskClass[Signed], frozen=True):
     answer: Literal["press", "touch", "wheel"] = "press"
     turn: Annotated[float, Meta(gt=0, le=1e6)] = 35.0
     block_bias: Annotated[float, Meta(ge=0.5, le=1)] = 0.5
-    timeout_s: Annotated[float, Meta(ge=0, le=600)] = 0.0
+    timeout_s: Pause = 0.0
     unit: Unit | None = None
 
     item_type = Signed
@@ -163,7 +163,7 @@ class SignedTask(TaskClass[Signed], frozen=True):
 
     def settings_to_hold(self, rows: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
         """A follower takes its table's unit, so that the two lie on one axis."""
-        largest = max((abs(_value(row)) for row in rows), default=0)
+        largest = max((abs(_value(row)) for row in rows if row), default=0)
         if self.unit or not largest or (largest > 1) == (self.usual_unit == "percent"):
             return {}
         if largest > 1:
