@@ -1,4 +1,4 @@
-"""Published trials of dogs, wolves, children, apes and monkeys, from the files as they are."""
+"""Published trials of dogs, wolves, people, apes, monkeys and mice, from the files as they are."""
 
 import re
 import shlex
@@ -92,6 +92,40 @@ def test_monkeys():
     assert [point["items"] for point in curve] == [1019, 1028, 1025, 1023, 1026, 1028]
     latencies = [point["latency_s"] for point in curve]
     assert latencies == approx([0.826, 0.820, 0.775, 0.684, 0.543, 0.423], abs=5e-4)
+
+
+MOUSE = (
+    "import --task choice --out all --derive stimulus=contrast*position "
+    "--column choice=response_choice --code 1=right --code -1=left --column correct=trial_correct "
+    "--column session=session_num --column latency=reaction_time"
+)
+
+
+def test_a_mouse_at_a_wheel():
+    summary = command(MOUSE, DATA / "mouse-contrast.csv")
+    assert counts(summary) == (1, 6203, 10310)
+    last = command("measure all/mouse-contrast/15")
+    assert last["items"] == 646
+    fitted = [value(last, name) for name in ("bias", "sigma", "lapse_left", "lapse_right")]
+    assert fitted == approx([1.862, 11.513, 0.061, 0.133], abs=1e-3)
+
+
+def test_a_mouse_with_impossible_latencies():
+    summary = command(MOUSE, DATA / "mouse-contrast-2.csv")
+    assert counts(summary) == (1, 2966, 4119)
+    assert summary["latency"]["all"]["items"] == 4119 - 3 - 2
+    assert any("answers kept: 3 in all" in note for note in summary["notes"])
+
+
+def test_people_detecting_a_signal():
+    summary = command(
+        "import --task detection --out all --column signal=Stimuli --column response=Responses",
+        DATA / "people-detection.csv",
+    )
+    assert (summary["subjects"], summary["items"]) == (20, 4000)
+    assert value(summary, "hit_rate") == approx(1395 / 2000)
+    assert value(summary, "false_alarm_rate") == approx(632 / 2000)
+    assert value(summary, "d_prime") == approx(0.996, abs=5e-4)
 
 
 @pytest.mark.timeout(900)

@@ -154,6 +154,7 @@ def import_table(
     array: str | Sequence[str] = (),
     packed: float | None = None,
     tick: float | None = None,
+    intervals: bool = False,
     partial: bool = False,
 ) -> Data:
     """Turn a table with a row a trial, or a rig's own logs, into sessions, as `upsy import` does.
@@ -195,6 +196,7 @@ def import_table(
         array: For Med-PC: the letters of the arrays that hold times.
         packed: For Med-PC: each value is a code, which is a multiple of this, plus a time.
         tick: For Med-PC: the seconds in one unit of the arrays' times. By default 1.
+        intervals: For Med-PC: each time counts from the event before it.
         partial: Take a log that was cut off, as far as it is whole.
 
     Returns:
@@ -243,6 +245,7 @@ def import_table(
             "array": _texts(array),
             "packed": packed,
             "tick": tick,
+            "intervals": intervals,
             "partial": partial,
         },
     }

@@ -82,6 +82,9 @@ def import_(
     tick: Annotated[
         float | None, option("--tick", "SECONDS", "For medpc: the arrays' unit of time (1).")
     ] = None,
+    intervals: Annotated[
+        bool, Option("--intervals", help="For medpc: each time counts from the one before.")
+    ] = False,
     partial: Annotated[
         bool, Option("--partial", help="Take a log that was cut off, as far as it is whole.")
     ] = False,
@@ -118,6 +121,7 @@ def import_(
         "array": array or (),
         "packed": packed,
         "tick": tick,
+        "intervals": intervals,
         "partial": partial,
     }
     summary = measure(import_table(file, task=task, out=out, **options)).to_dict()

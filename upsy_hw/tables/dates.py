@@ -37,16 +37,14 @@ class Start(NamedTuple):
         return cls(first, "day" if all(each.time() == time() for each in times) else "time")
 
 
-def read_dates(column: Column, layout: str | None, *, month_first: bool = False) -> list[datetime]:
+def read_dates(column: Column, layout: str | None) -> list[datetime]:
     """One for each of the column's distinct texts. `layout` is as for `strptime`."""
     column.refuse(column.missing(), "Every row needs its date. Fill it in, or use --where.")
     texts = [" ".join(text.split()) for text in column.texts]
     advice = 'Give --date-format, such as "%d/%m/%Y" or "%m/%d/%Y %H:%M".'
     # One slip should be named as such, and not be blamed on the rows that are right.
     samples = (texts[0], texts[len(texts) // 2], texts[-1])
-    layouts = [each for each in _LAYOUTS if any(parse(text, each) for text in samples)]
-    if month_first:
-        layouts = [each for each in layouts if not each.startswith("%d/")] or layouts
+    layouts = list(dict.fromkeys(each for text in samples for each in layouts_of(text)))
     readings = [[parse(t, each) for t in texts] for each in ([layout] if layout else layouts)]
     whole = [dates for dates in readings if None not in dates]
     if not whole:
@@ -57,6 +55,11 @@ def read_dates(column: Column, layout: str | None, *, month_first: bool = False)
         differs = np.array([ours != theirs for ours, theirs in zip(whole[0], other, strict=True)])
         column.refuse(differs[column.codes], f"It could be either of two days. {advice}")
     return [date for date in whole[0] if date]
+
+
+def layouts_of(text: str) -> list[str]:
+    """Each usual way in which a text can be read as a date."""
+    return [layout for layout in _LAYOUTS if parse(text, layout)]
 
 
 def parse(text: str, layout: str = _ISO) -> datetime | None:

@@ -28,6 +28,7 @@ class LogOptions(Struct, frozen=True, kw_only=True, omit_defaults=True):
     array: tuple[str, ...] = ()
     packed: Positive | None = None
     tick: Positive | None = None
+    intervals: bool = False
     partial: bool = False
 
 

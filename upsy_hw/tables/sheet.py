@@ -33,10 +33,6 @@ TOTALS = ("total", "totals", "grand total", "sum", "mean", "average")
 _ON_ENCODING = "Save it as UTF-8, or give `upsy import` its --encoding, such as cp1252 or utf-16."
 
 
-class NoRowsError(InputError):
-    """The file has a header, and nothing below it."""
-
-
 class Reading(Struct, frozen=True, kw_only=True):
     """What a user may have to say about a file, where the file itself leaves it open."""
 
@@ -70,7 +66,7 @@ def read_table(path: Path, expected: Collection[str] = (), reading: Reading | No
     # Files that were joined end to end repeat their header.
     body = body[~rows_equal(body, header) & ~rows_equal(body, [""] * len(header))]
     if body.empty:
-        raise NoRowsError(f"{path} has no rows below its header, on line {cells.index[0]}.")
+        raise InputError(f"{path} has no rows below its header, on line {cells.index[0]}.")
     usual_mark = "," if separator == ";" else "."
     return Table(path, header, body, [Spelling(reading.decimal, usual_mark, missing)] * len(header))
 

@@ -1,145 +1,169 @@
 """FED3's tables. A row is an event, and the counters say what it was even where its label fails."""
 
-import os
+import csv
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
-from upsy_hw.model.errors import InputError
-from upsy_hw.tables.column import Floats, either_number
-from upsy_hw.tables.dates import Start, read_dates
-from upsy_hw.tables.logs.log import MAX_ENTRIES, Entries, Log, NoLogError, Value, trials_from
-from upsy_hw.tables.logs.text import cut_off, unfinished_line
+from upsy_hw.tables.column import MISSING, either_number, fold
+from upsy_hw.tables.dates import Start, layouts_of, parse
+from upsy_hw.tables.logs.log import Entries, Log, NoLogError, Value, trials_from
+from upsy_hw.tables.logs.text import damaged, whole_lines
 from upsy_hw.tables.request import Request
-from upsy_hw.tables.sheet import NoRowsError, read_table
-from upsy_hw.tables.table import Table
+from upsy_hw.tables.table import heading_key
 
-MARK = re.compile(rb"MM:DD:YYYY hh:mm:ss.*Pellet.Count", re.I)
+MARK = re.compile(rb"MM:DD:YYYY hh:mm:ss.*Pellet.?Count", re.I)
+MAX_UNLISTED = 1000
+"""Of the pokes or pellets that one row counts. More is a slip, or a damaged card."""
 
-_TIME = "MM:DD:YYYY hh:mm:ss"
-_COUNTERS = {"Left": "Left_Poke_Count", "Right": "Right_Poke_Count", "Pellet": "Pellet_Count"}
-_BARE_LABELS = (*_COUNTERS, "Poke", "")
-_ACTIVE = ("Active_Poke", "High_prob_poke")
+_TIME = "mm:dd:yyyyhh:mm:ss"
+_COUNTERS = {"Left": "leftpokecount", "Right": "rightpokecount", "Pellet": "pelletcount"}
+_BARE_LABELS = ("left", "right", "pellet", "poke")
+_ODDITIES = {
+    "back": "its clock goes back",
+    "several": "a row counts several pokes or pellets, which all get its time,",
+    "device": "the device is not the first row's, after which the subject is named,",
+}
+
+Row = dict[str, str]
+_folded = lru_cache(maxsize=4096)(fold)
 
 
 def read(path: Path, request: Request) -> Iterator[Log]:
-    log = Log(Entries(path), chance=0.5)
-    table = _whole_rows(path, request, log.notes)
-    times_s, log.start = _times(table, request.date_format, log.notes)
-    if devices := list(dict.fromkeys(filter(None, _texts(table, "Device_Number")))):
-        log.subject = f"FED{devices[0]:0>3}"
-    if len(devices) > 1 and not request.subject:
-        log.notes.append(f"{path.name} is of several devices, and is named after the first.")
-    facts = {"program": "Session_Type", "library": "Library_Version"}
-    log.about = {key: text for key, name in facts.items() if (text := _texts(table, name)[0])}
+    reader = _Reader(path, request.date_format)
+    for number, row in _rows(path, request, reader.log.notes):
+        reader.take(number, row)
+    yield reader.finished()
 
-    labels = _texts(table, "Event")
-    rises = _rises(table, labels, log.notes)
-    held, fetched = _texts(table, "Poke_Time"), _texts(table, "Retrieval_Time")
-    pokes: list[tuple[int, int, str]] = []
-    pellets = []
-    for row, (time_s, label) in enumerate(zip(times_s.tolist(), labels, strict=True)):
-        counted = [name for name, rise in rises.items() for _ in range(rise[row])]
+
+def _rows(path: Path, request: Request, notes: list[str]) -> Iterator[tuple[int, Row]]:
+    """Cells by their headings, which differ between versions and recur where files were joined."""
+    header: list[str] = []
+    separator = ","
+    for number, line in whole_lines(path, request, notes):
+        if is_header := bool(MARK.search(line.encode())):
+            separator = max(",;\t|", key=line.count)
+        try:
+            cells = [cell.strip() for cell in next(csv.reader([line], delimiter=separator))]
+        except csv.Error as error:
+            raise damaged(path, number, str(error)) from error
+        if is_header:
+            header = list(map(heading_key, cells))
+            if not {_TIME, *_COUNTERS.values()} <= set(header):
+                raise damaged(path, number, "expected counts of left and right pokes, and pellets")
+        elif any(cells[len(header) :]) and header:
+            raise damaged(path, number, "it has more cells than the header")
+        elif any(cells) and header:
+            yield number, dict(zip(header, cells + [""] * len(header), strict=False))
+
+
+class _Reader:
+    def __init__(self, path: Path, layout: str | None) -> None:
+        self.log = Log(Entries(path), chance=0.5)
+        self._path, self._layout = path, layout
+        self._first: Row = {}
+        self._counts: list[int] | None = None
+        self._time_s = 0.0
+        self._has_seconds = False
+        self._pokes: list[int] = []
+        self._sides: list[str] = []
+        self._correct: list[bool | None] = []
+        self._odd: dict[str, list[int]] = {kind: [] for kind in _ODDITIES}
+
+    def take(self, number: int, row: Row) -> None:
+        self._first = self._first or row
+        if row.get("devicenumber") != self._first.get("devicenumber"):
+            self._odd["device"].append(number)
+        time_s, entries = self._time(number, row[_TIME]), self.log.entries
+        label = "" if _folded(row.get("event", "")) in MISSING else row["event"]
+        counted = self._counted(number, row, _folded(label))
+        held = _value(row.get("poketime", ""))
         for name in counted:
             if name == "Pellet":
-                pellets.append(len(log.entries))
+                entries.add(time_s, "event", name, _value(row.get("retrievaltime", "")))
             else:
-                pokes.append((len(log.entries), row, name.lower()))
-            value = _value((fetched if name == "Pellet" else held)[row])
-            log.entries.add(time_s, "event", name, value)
-        if label not in _BARE_LABELS:
-            log.entries.add(time_s, "event", label, _value(held[row]))
+                self._add_poke(number, row, _folded(name))
+                entries.add(time_s, "event", name, held)
+        if label and _folded(label) not in _BARE_LABELS:
+            entries.add(time_s, "event", label, held)
         elif not counted:
-            log.entries.add(time_s, "event", "Uncounted", label or None)
-    if pokes:
-        firsts, rows, sides = (np.array(each) for each in zip(*pokes, strict=True))
-        won = np.diff(np.searchsorted(pellets, np.append(firsts, len(log.entries))))
-        columns = {"choice": sides, "reward": won} | _judged(table, rows, sides)
-        log.trials = trials_from(log.entries, firsts, columns)
-    yield log
+            entries.add(time_s, "event", "Uncounted", label or None)
+
+    def _time(self, number: int, text: str) -> float:
+        """The device puts the month first, so that is how a date is read if it can be."""
+        if self._layout is None:
+            layouts = sorted(layouts_of(text), key=lambda layout: layout.startswith("%d/"))
+            self._layout = next(iter(layouts), "")
+        if not (time := parse(text, self._layout)) or time.tzinfo:
+            raise damaged(self._path, number, f'"{text:.40}" is no time, or needs --date-format')
+        self.log.start = self.log.start or Start(time)
+        earlier_s, self._time_s = self._time_s, (time - self.log.start.at).total_seconds()
+        self._has_seconds |= bool(time.second)
+        if self._time_s < earlier_s:
+            self._odd["back"].append(number)
+        return self._time_s
+
+    def _counted(self, number: int, row: Row, label: str) -> list[str]:
+        """The pokes and pellets by which the counters rose."""
+        counts = [_count(row[heading]) for heading in _COUNTERS.values()]
+        if min(counts) < 0:
+            raise damaged(self._path, number, "expected whole counts of pokes and pellets")
+        earlier, self._counts = self._counts, counts
+        rises = [now - then for now, then in zip(counts, earlier or counts, strict=True)]
+        if earlier is None or min(rises) < 0:
+            # A file begins here. If its head was trimmed, it counts what it no longer holds.
+            rises = counts if sum(counts) <= 1 else [label == fold(name) for name in _COUNTERS]
+        if max(rises) > MAX_UNLISTED:
+            raise damaged(self._path, number, f"a counter leaps by {max(rises):,}")
+        if sum(rises) > 1:
+            self._odd["several"].append(number)
+        return [name for name, rise in zip(_COUNTERS, rises, strict=True) for _ in range(rise)]
+
+    def _add_poke(self, number: int, row: Row, side: str) -> None:
+        """It is correct on the active side. A bandit may have neither side ahead."""
+        active = _folded(row.get("activepoke") or row.get("highprobpoke", ""))
+        if active not in MISSING and active not in ("left", "right"):
+            raise damaged(self._path, number, f'the active side is "{active:.40}"')
+        self._pokes.append(len(self.log.entries))
+        self._sides.append(side)
+        self._correct.append(None if active in MISSING else side == active)
+
+    def finished(self) -> Log:
+        log, first, name = self.log, self._first, self._path.name
+        if not first:  # A device makes a file each time that it is switched on.
+            raise NoLogError(f"{self._path} has no rows below its header.")
+        if (device := _count(first.get("devicenumber", ""))) >= 0:
+            log.subject = f"FED{device:03}"
+        facts = {"program": "sessiontype", "library": "libraryversion"}
+        log.about = {key: first[heading] for key, heading in facts.items() if first.get(heading)}
+        for kind, lines in self._odd.items():
+            if lines:
+                where = f"{len(lines):,} times, first on line {lines[0]}"
+                log.notes.append(f"In {name}, {_ODDITIES[kind]} {where}.")
+        if len(log.entries) > 5 and not self._has_seconds:
+            log.notes.append(f"{name} has only whole minutes, as a spreadsheet leaves its times.")
+        if self._pokes:
+            edges = np.array([*self._pokes, len(log.entries)])
+            won = np.diff(np.searchsorted(log.entries.places_of(["Pellet"]), edges))
+            columns = {"choice": self._sides, "reward": won}
+            if any(each is not None for each in self._correct):
+                columns["correct"] = self._correct
+            log.trials = trials_from(log.entries, edges[:-1], columns)
+        return log
 
 
-def _whole_rows(path: Path, request: Request, notes: list[str]) -> Table:
-    try:
-        table = read_table(path, [_TIME, *_COUNTERS.values()], request.reading)
-    except NoRowsError as error:  # A device makes a file each time that it is switched on.
-        raise NoLogError(str(error)) from error
-    with path.open("rb") as file:
-        file.seek(-2, os.SEEK_END)
-        is_ended = bool({*b"\r\n"} & {*file.read()})
-    if not is_ended:
-        notes.append(cut_off(path, request, unfinished_line(table.lines[-1])))
-        table = table.where(slice(-1))
-    if not len(table):
-        raise NoLogError(f"{path} has no whole row.")
-    return table
+@lru_cache(maxsize=4096)
+def _count(text: str) -> int:
+    """−1 for what is none."""
+    return int(key) if (key := fold(text)).isdecimal() and len(key) < 10 else -1
 
 
-def _texts(table: Table, name: str) -> list[str]:
-    """Empty where a cell is missing, or this version of the library has no such column."""
-    if name not in table:
-        return [""] * len(table)
-    names, codes = (column := table.column(name)).names()
-    texts: list[str] = np.array([*names, ""], object)[
-        np.where(column.missing(), -1, codes)
-    ].tolist()
-    return texts
-
-
+@lru_cache(maxsize=4096)
 def _value(text: str) -> Value:
-    number = either_number(text)
-    return text or None if number is None else number
-
-
-def _times(table: Table, layout: str | None, notes: list[str]) -> tuple[Floats, Start]:
-    column = table.column(_TIME)
-    dates = read_dates(column, layout, month_first=True)
-    start = dates[column.codes[0]]
-    times_s = np.array([(date - start).total_seconds() for date in dates])[column.codes]
-    if (back := np.diff(times_s, prepend=0) < 0).any():
-        notes.append(f"The clock of {table.path} goes back in some rows: {table.rows_text(back)}.")
-    if len(dates) > 5 and not any(date.second for date in dates):
-        notes.append("Times are in whole minutes, as a spreadsheet leaves them when it saves.")
-    return times_s, Start(start)
-
-
-def _rises(table: Table, labels: list[str], notes: list[str]) -> dict[str, list[int]]:
-    """For each counter, how much it rose on each row."""
-    counts = np.column_stack([_counts(table, name) for name in _COUNTERS.values()])
-    rises = np.diff(counts, axis=0, prepend=0)
-    # Files that were joined end to end count from 0 again.
-    begins = (rises < 0).any(axis=1)
-    begins[0] = True
-    rises[begins] = np.where((rises < 0) | (counts.sum(axis=1) <= 1)[:, None], counts, rises)[
-        begins
-    ]
-    # A file whose head was trimmed begins with counts of what it no longer holds.
-    for row in np.flatnonzero(begins & (rises.sum(axis=1) > 1)):
-        rises[row] = [labels[row].startswith(name) for name in _COUNTERS]
-    if rises.sum() > MAX_ENTRIES:
-        raise InputError(f"{table.path} counts more than the limit of {MAX_ENTRIES:,} events.")
-    if (several := rises.sum(axis=1) > 1).any():
-        notes.append(
-            f"Some rows of {table.path} count several pokes or pellets, which all get the row's "
-            f"time: {table.rows_text(several)}."
-        )
-    return dict(zip(_COUNTERS, rises.T.tolist(), strict=True))
-
-
-def _counts(table: Table, name: str) -> Any:
-    counts = (column := table.column(name)).numbers()
-    is_count = (counts >= 0) & (counts <= MAX_ENTRIES) & (counts % 1 == 0)
-    column.refuse(~is_count, "Expected a count. Mend the row, or delete it.")
-    return counts.astype(np.int64)
-
-
-def _judged(table: Table, rows: Any, sides: Any) -> dict[str, Any]:
-    """A poke is correct if it is on the active side. A bandit may have neither side ahead."""
-    name = next((name for name in _ACTIVE if name in table), None)
-    if name is None:
-        return {}
-    is_left = table.column(name).choices({"left": 1, "right": 0}, "Left or Right")[rows]
-    return {} if np.isnan(is_left).all() else {"correct": 1 - np.abs(is_left - (sides == "left"))}
+    """Seconds, or a word such as `Timed_out`."""
+    if (key := fold(text)) in MISSING:
+        return None
+    return text if (number := either_number(key)) is None else number

@@ -127,8 +127,8 @@ class LogImport:
         reading = structs.replace(self._request.reading, decimal=None)
         table = read_frame(as_frame(trials), reading, f"the table of trials in {path}")
         kind, request = self._judging(log, table)
-        # The log says when it began, and all of its times count from then.
-        request = structs.replace(request, columns={"date": ""} | request.columns)
+        # The log says when it began, and each of its trials is one item.
+        request = structs.replace(request, columns={"date": "", "count": ""} | request.columns)
         items = read_items(table, kind, request, names)
         self._note(*items.notes, *items.trials.notes)
         self._task, self._has_trials = items.trials.task, True
@@ -217,8 +217,8 @@ def _checked_format(request: Request) -> str:
     options = request.log
     if (name := options.format or "") not in FORMATS:
         raise unknown("format", name, FORMATS)
-    if name != "medpc" and (options.array or options.packed or options.tick):
-        raise InputError("--array, --packed and --tick are for --format medpc. Leave them out.")
+    if name != "medpc" and (options.array or options.packed or options.tick or options.intervals):
+        raise InputError("--array, --packed, --tick and --intervals are only for --format medpc.")
     if request.wide is not None or request.columns.get("count"):
         raise InputError("--wide and the role count are for tables, not logs. Leave them out.")
     if request.task:

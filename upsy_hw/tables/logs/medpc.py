@@ -166,7 +166,7 @@ def _unpack(
     if not (np.isfinite(values) & (values >= 0)).all():
         raise InputError(f"{where} has a value below 0, so it holds no times. Check --array.")
     # A 0 at the head is an event at the start. Others are places that the program never filled.
-    if unfilled := np.count_nonzero(values[1:] == 0):
+    if not options.intervals and (unfilled := np.count_nonzero(values[1:] == 0)):
         notes.append(f"{where} has {unfilled:,} zeros among its times, which are left out.")
         values = values[values != 0]
     if options.packed is None:
@@ -177,7 +177,7 @@ def _unpack(
     else:
         times = np.round(values % options.packed, 6)
         codes = values // options.packed * options.packed
-    return times * (options.tick or 1), codes
+    return (np.cumsum(times) if options.intervals else times) * (options.tick or 1), codes
 
 
 def _check_times(
@@ -189,7 +189,8 @@ def _check_times(
     if 10 * back > len(steps_s):
         raise InputError(
             f"{where} does not rise as times do: it falls at {back:,} of its {len(steps_s):,} "
-            "steps. Check --array, and give --packed if each value also holds a code."
+            "steps. Check --array. Give --packed if each value also holds a code, and --intervals "
+            "if each is the time since the last."
         )
     room_s = (options.packed or 0) * (options.tick or 1)
     if (options.packed or 0) >= 1 and (steps_s < -room_s / 2).any():

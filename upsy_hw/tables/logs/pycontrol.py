@@ -3,22 +3,29 @@
 import re
 import sys
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta, timezone
 from itertools import chain
 from pathlib import Path
 
+import msgspec
+
 from upsy_hw.model.errors import InputError
 from upsy_hw.tables.dates import Start, parse
-from upsy_hw.tables.logs.log import Entries, Log
+from upsy_hw.tables.logs.log import MOMENTS, Entries, Log
 from upsy_hw.tables.logs.text import cut_off, damaged, whole_lines
 from upsy_hw.tables.request import Request
 
-MARK = re.compile(rb"\A\W*time\ttype\t|^\W*I (Experiment name|Task name|Subject ID) *:", re.M)
+MARK = re.compile(
+    rb"\A\W*time\t(type|kind)\t|^\W*I (Experiment name|Task name|Subject ID) *:", re.M
+)
 
-_HEADERS = (["time", "type", "subtype", "content"], ["time", "type", "name", "value"])
+_HEADERS = ("time type subtype content", "time type name value")
+_HEADER_3 = "time kind name value_json source"
 _NUMBERED = re.compile(r"""\s*(["'])(?P<name>[^"']+)\1\s*:\s*(?P<id>\d{1,9})\s*""")
 _TIME = re.compile(r"-?\d{1,15}")
 _NAMED_AT = re.compile(r"\d{4}-\d\d-\d\d-\d{6}")
+_IN_NAME = "%Y-%m-%d-%H%M%S"
 _ZONE_STEP = timedelta(minutes=15)
 
 Lines = Iterable[tuple[int, str]]
@@ -29,9 +36,9 @@ def read(path: Path, request: Request) -> Iterator[Log]:
     lines = whole_lines(path, request, log.notes)
     first = next(lines, (1, ""))
     if first[1].startswith("time\t"):
-        if first[1].split() not in _HEADERS:
-            raise damaged(path, first[0], f"expected the columns {', '.join(_HEADERS[0])}")
-        _read_tsv(path, lines, log)
+        if (header := " ".join(first[1].split())) not in (*_HEADERS, _HEADER_3):
+            raise damaged(path, first[0], f'expected the columns "{_HEADERS[0]}"')
+        _read_tsv(path, lines if header in _HEADERS else map(_as_version_2, lines), log)
         if not log.about.pop("end_time", None):
             log.notes.append(cut_off(path, request, "it lacks the end_time that closes a run"))
     else:
@@ -45,6 +52,16 @@ def read(path: Path, request: Request) -> Iterator[Log]:
     yield log
 
 
+def _as_version_2(numbered: tuple[int, str]) -> tuple[int, str]:
+    """Version 3 always has the name third, then a value in JSON, and then where it came from."""
+    number, line = numbered
+    stamp, kind, name, value, origin = [*line.split("\t"), "", "", "", ""][:5]
+    with suppress(msgspec.DecodeError):
+        value = msgspec.json.decode(value, type=str)
+    cells = (origin, name) if kind in MOMENTS else (name, value)
+    return number, "\t".join((stamp, kind, *cells))
+
+
 def _read_tsv(path: Path, lines: Lines, log: Log) -> None:
     time_s = 0.0
     for number, line in lines:
@@ -54,7 +71,7 @@ def _read_tsv(path: Path, lines: Lines, log: Log) -> None:
             time_s = time_s if not stamp and kind in ("warning", "error") else float(stamp)
         except ValueError:
             raise damaged(path, number, f'expected a time in seconds, not "{stamp:.40}"') from None
-        if kind in ("state", "event"):
+        if kind in MOMENTS:
             # They also had the name where later ones say what kind of event it was.
             name, origin = (content.strip(), subtype) if content.strip() else (subtype, "")
             if not name:
@@ -125,7 +142,7 @@ def _note_fact(path: Path, number: int, log: Log, label: str, value: str) -> Non
 def _start(path: Path, about: dict[str, str]) -> Start | None:
     if not (text := about.pop("start_time", "") or about.pop("start_date", "")):
         return None
-    if local := parse(text, "%Y/%m/%d %H:%M:%S"):
+    if local := parse(text, "%Y/%m/%d %H:%M:%S") or parse(text, _IN_NAME):
         return Start(local)
     if not (start := parse(text)):
         raise InputError(f'{path}: its start, "{text:.40}", is not a time as pyControl writes it.')
@@ -135,7 +152,7 @@ def _start(path: Path, about: dict[str, str]) -> Start | None:
 def _in_own_zone(start: datetime, path: Path) -> datetime:
     """The log has UTC, which may be another day than the lab's. The file's name has the lab's."""
     named = _NAMED_AT.search(path.name)
-    if not (local := named and parse(named[0], "%Y-%m-%d-%H%M%S")):
+    if not (local := named and parse(named[0], _IN_NAME)):
         return start
     ahead = local.replace(tzinfo=UTC) - start
     offset = round(ahead / _ZONE_STEP) * _ZONE_STEP

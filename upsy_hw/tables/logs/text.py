@@ -39,4 +39,4 @@ def cut_off(path: Path, request: Request, sign: str) -> str:
 
 
 def damaged(path: Path, number: int, problem: str) -> InputError:
-    return InputError(f"{path}, line {number} is damaged: {problem}. Copy it from the rig again.")
+    return InputError(f"{path}, line {number} is damaged: {problem}. Mend it, or copy it again.")
