@@ -54,6 +54,7 @@ if TYPE_CHECKING:
     from upsy_hw.model.traits import Statistic as Statistic
     from upsy_hw.model.traits import Traits as Traits
     from upsy_hw.stimuli.presentation import Presentation as Presentation
+    from upsy_hw.tasks.responders import Responder as Responder
     from upsy_hw.tasks.turns import TurnTaker as TurnTaker
 
 __version__ = "0.1.0"
@@ -88,6 +89,7 @@ _NAMES_BY_MODULE = {
     "model.task": ("TaskClass",),
     "model.traits": ("EventPlot", "Statistic", "Traits"),
     "stimuli.presentation": ("Presentation",),
+    "tasks.responders": ("Responder",),
     "tasks.turns": ("TurnTaker",),
 }
 _MODULES = {name: module for module, names in _NAMES_BY_MODULE.items() for name in names}

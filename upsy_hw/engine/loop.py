@@ -82,11 +82,11 @@ class Loop:
             self._runner = runner
             runner.rest(runner.now_ns)  # Its clock may have run on since it was last used.
         time_limit_ns = self._time_limit_ns(choice.time_limit_s)
-        if self._context.has_stimuli or runner.is_away:
+        if self._context.has_stimuli or runner.attendance.is_away:
             runner.prepare(index, choice.content, time_limit_ns)
             if self._control.ending:
                 return self._control.ending
-        start_ns, attended_ns = runner.now_ns, runner.attended_ns
+        start_ns, attended_ns = runner.now_ns, runner.attendance.attended_ns(runner.now_ns)
 
         outcome = runner.play(index, choice.content, time_limit_ns)
         outcome.weight, outcome.scored = choice.weight, choice.scored and outcome.scored
@@ -102,10 +102,10 @@ class Loop:
             raise FaultError(f"{MAX_FAULTS_IN_A_ROW} faults came in a row. See the log for causes.")
         if self._control.ending != "fault":
             runner.rest(outcome.time_ns + self._length.gap_ns)
-        if runner.is_away:  # The gap will be over before the next item.
+        if runner.attendance.is_away:  # The gap will be over before the next item.
             self._count_time(outcome.time_ns - start_ns + self._length.gap_ns)
         else:
-            self._count_time(runner.attended_ns - attended_ns)
+            self._count_time(runner.attendance.attended_ns(runner.now_ns) - attended_ns)
         return None
 
     def _change_settings(self) -> None:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from typing import Any, assert_never
 
+from upsy_hw.engine.attendance import Attendance
 from upsy_hw.engine.chatter import ChatterWatch
 from upsy_hw.engine.context import TaskContext
 from upsy_hw.engine.control import Control
@@ -66,6 +67,7 @@ class EpisodeRunner:
         self.now_ns = 0
         """The latest time that the source has spoken for."""
         self.faults_in_a_row = 0
+        self.attendance = Attendance()
         self.repeats = False
         """Whether the task asked for its latest item again."""
         self._adapter = adapter
@@ -83,25 +85,15 @@ class EpisodeRunner:
         self._outbox: list[Command] = []
         self._inbox: deque[TaskEvent | Fault] = deque()
         self._recovering = self._in_step = False
-        self._left_ns: int | None = None
-        self._absences_ns = self._rest_end_ns = self._faults = 0
+        self._rest_end_ns = self._faults = 0
         self._rewards = 0.0
         self._rewarded_ns = self._next_cue = self._item = 0
-
-    @property
-    def is_away(self) -> bool:
-        return self._left_ns is not None
-
-    @property
-    def attended_ns(self) -> int:
-        """The time so far, less the subject's absences."""
-        return (self.now_ns if self._left_ns is None else self._left_ns) - self._absences_ns
 
     def prepare(self, index: int, content: Any, time_limit_ns: int) -> None:
         """Stay dark until the subject is there, and the adapter has loaded what this item needs."""
         supply, prepares = self._supply, "prepare" in self._adapter.source.accepts
         while not self._control.ending and self.faults_in_a_row < MAX_FAULTS_IN_A_ROW:
-            if self.is_away:
+            if self.attendance.is_away:
                 self._wait_until(self._rest_end_ns)
             faults = self._faults
             if supply and (commands := supply.before_item(index, content, time_limit_ns, prepares)):
@@ -147,7 +139,7 @@ class EpisodeRunner:
             if control.ending and (control.halted or self._recovering or not owed):
                 self._withdraw_rewards("The session was ended.")
                 break
-            if self._left_ns is not None and unless_away and not owed:
+            if unless_away and self.attendance.is_away and not owed:
                 break
             if caught_up and self.now_ns >= until_ns:
                 if owed and self.now_ns >= self._rewarded_ns + DELIVERY_LIMIT_NS:
@@ -306,9 +298,8 @@ class EpisodeRunner:
             match event := self._inbox.popleft():
                 case Reached():
                     caught_up, self._recovering = True, False
-                    if self._left_ns is not None:
-                        self._absences_ns += event.time_ns - self._left_ns
-                        self._left_ns = None
+                    if self.attendance.is_away:
+                        self.attendance.come_back(event.time_ns)
                 case Onset():
                     caught_up = False
                     self._control.log(event)
@@ -328,10 +319,10 @@ class EpisodeRunner:
             raise FaultError(fault.reason)
         self._recovering = True
         self._faults += 1
-        if not fault.away:
+        if fault.away:
+            self.attendance.leave(fault.time_ns)
+        else:
             self.faults_in_a_row += 1
-        elif self._left_ns is None:
-            self._left_ns = fault.time_ns
         if self._supply:
             self._outbox = self._supply.forget(self._outbox)
         if self._holds:

@@ -13,6 +13,8 @@ MISSED_PRESSES = 15
 
 With two lit, that is 30 prompts, which a subject with no bias avoids once in a billion times.
 """
+IN_BLOCKS = 4
+"""A task with a memory may pay one side for long, so a button that has worked gets more room."""
 _tell = logging.getLogger("upsy_hw").warning
 
 
@@ -23,7 +25,8 @@ class Alerts(Supervisor):
         self._missed: defaultdict[tuple[int, str], float] = defaultdict(float)
         self._offered: set[tuple[int, str]] = set()
         """Lit since the last press. However many frames show them, they make one prompt."""
-        self._penalties: set[int] = set()
+        self._worked: set[tuple[int, str]] = set()
+        self._rewards: dict[int, Reward] = {}
         self._standing: set[tuple[int, str]] = set()
         self._unlogged: list[Note] = []
 
@@ -44,12 +47,13 @@ class Alerts(Supervisor):
             case Pressed(seat=seat, button=button):
                 self._offered = {key for key in self._offered if key[0] != seat}
                 self._missed.pop((seat, button), None)
+                self._worked.add((seat, button))
                 self._clear(seat, f"unpressed:{button}", f'The button "{button}" works.')
             # A subject that is doing well has its reasons for leaving a button alone.
             case ItemEnded() if entry.given and entry.score <= 0:
-                self._suspect_buttons()
-            case Reward() if entry.amount < 0:
-                self._penalties.add(entry.id)
+                self._suspect_buttons(entry.remembers)
+            case Reward():
+                self._rewards[entry.id] = entry
             case Paid():
                 self._judge_dispenser(entry)
 
@@ -60,20 +64,22 @@ class Alerts(Supervisor):
         return notes
 
     def _judge_dispenser(self, paid: Paid) -> None:
-        is_penalty = paid.id in self._penalties
-        self._penalties.discard(paid.id)
+        reward = self._rewards.pop(paid.id, None)
+        is_penalty, at = (reward.amount < 0, reward.at) if reward else (False, "")
+        about, name = (f"dispenser:{at}", f'dispenser "{at}"') if at else ("dispenser",) * 2
         if paid.fate == "jammed":
-            text = "The dispenser is jammed or empty: a reward did not come."
-            self._raise(paid.seat, "dispenser", text)
+            text = f"The {name} is jammed or empty: a reward did not come."
+            self._raise(paid.seat, about, text)
         elif paid.fate == "refused" and not paid.reason:  # A known cause has been told already.
             self._raise(paid.seat, "refusals", "The rig refused a reward.")
         elif paid.fate == "paid" and not is_penalty:
-            self._clear(paid.seat, "dispenser", "The dispenser works again.")
+            self._clear(paid.seat, about, f"The {name} works again.")
             self._clear(paid.seat, "refusals", "The rig gives rewards again.")
 
-    def _suspect_buttons(self) -> None:
+    def _suspect_buttons(self, in_blocks: bool) -> None:
         for (seat, button), missed in sorted(self._missed.items()):
-            if missed > MISSED_PRESSES:
+            room = IN_BLOCKS if in_blocks and (seat, button) in self._worked else 1
+            if missed > MISSED_PRESSES * room:
                 text = (
                     f'The button "{button}" is lit again and again but never pressed. '
                     "Check that it works; if it does, the subject avoids it."
