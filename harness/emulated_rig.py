@@ -40,9 +40,23 @@ def edited_rig(base, **changes):
     return str(path)
 
 
+def small_ports():
+    """As much of `ports` as an Uno can be."""
+    inputs = {"left": ("D2", "A0"), "middle": ("D3", "A1"), "right": ("D10", "A2")}
+    return edited_rig(
+        "ports",
+        board={"type": "uno"},
+        buttons={name: {"pin": pin, "lamp": lamp} for name, (pin, lamp) in inputs.items()},
+        sensors={"lick": {"pin": "D12"}},
+        speaker={"pin": "D11"},
+        axes=None,
+    )
+
+
 def levels(pins):
     """The channels that are on at the end of a trace."""
-    return {channel for channel, on in {channel: on for _, channel, on in pins}.items() if on}
+    last = {channel: level for _, channel, level in pins}
+    return {name for name, on in last.items() if on and not name.startswith(("axis.", "speaker."))}
 
 
 class EmulatedRig:

@@ -25,12 +25,9 @@ def next_overflow_ns(emulated):
     return emulated.chip.now_ns
 
 
-def stamp_errors(rig_name, refreshing):
-    """How late each press is stamped, by raw ticks against the cycle at which they wrap."""
-    emulated, random, stamps = EmulatedRig(rig_name), Random(1), []
-    layout = Layout(emulated.rig)
-    link = establish(emulated.port, layout)
-    heard = link._event
+def press_stamps(link):
+    """A list that gets the raw ticks of each press from now on."""
+    stamps, heard = [], link._event
 
     def listen(kind, number, index, ticks):
         if (report := heard(kind, number, index, ticks)) and kind is ToHost.PRESSED:
@@ -38,6 +35,24 @@ def stamp_errors(rig_name, refreshing):
         return report
 
     link._event = listen
+    return stamps
+
+
+def lateness_of(stamps, emulated):
+    """How late each press is stamped, by raw ticks against the cycle at which they wrap."""
+    overflow_ns, period_ns = next_overflow_ns(emulated), 2**16 * 500
+    edges = [time_ns for time_ns, channel, on in emulated.pins if "contact" in channel and on]
+    return [
+        (overflow_ns + ticks * 500 - edge_ns + period_ns // 2) % period_ns - period_ns // 2
+        for ticks, edge_ns in zip(stamps, edges, strict=True)
+    ]
+
+
+def stamp_errors(rig_name, refreshing):
+    emulated, random = EmulatedRig(rig_name), Random(1)
+    layout = Layout(emulated.rig)
+    link = establish(emulated.port, layout)
+    stamps = press_stamps(link)
     for _ in range(300):
         if refreshing:
             lights = {
@@ -52,12 +67,7 @@ def stamp_errors(rig_name, refreshing):
         while emulated.chip.now_ns < until_ns:
             # Probes keep the serial port's interrupts going meanwhile.
             link.exchange(until_ns, until_ns - 15 * MS + random.randrange(30 * MS))
-    overflow_ns, period_ns = next_overflow_ns(emulated), 2**16 * 500
-    edges = [time_ns for time_ns, channel, on in emulated.pins if "contact" in channel and on]
-    return [
-        (overflow_ns + ticks * 500 - edge_ns + period_ns // 2) % period_ns - period_ns // 2
-        for ticks, edge_ns in zip(stamps, edges, strict=True)
-    ]
+    return lateness_of(stamps, emulated)
 
 
 def reflex_delays(rig_name, refreshing):

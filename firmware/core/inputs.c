@@ -135,6 +135,7 @@ static APART bool follow(struct input *input, uint8_t index, bool active, ticks_
         else
             end_release(input, index, active);
     }
+    board_catch_up();
     if (input->state == IN_DOUBT) {
         input->until = now + (active ? MIN_CONTACT_TICKS : MAX_BOUNCE_TICKS);
         if (++input->edges >= MAX_EDGES_IN_DOUBT && !active)

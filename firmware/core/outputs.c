@@ -85,6 +85,7 @@ static void make_train_edge(struct output *output, uint8_t index)
         output->next_edge = output->limit_at;
         output->bout = LAST_STRETCH;
     }
+    board_catch_up();
     if (on) {
         output->pulses_left--;
         if (output->shape.role != SPEAKER)

@@ -4,6 +4,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from harness.emulated_rig import small_ports
 from tests.support import UPSY
 from upsy_hw.adapters.emulator.chip import harness
 from upsy_hw.model.errors import InputError
@@ -21,6 +22,12 @@ def _simavr():
 def rig_name(request):
     """Runs a test on the Uno and on the Mega."""
     return request.param
+
+
+@pytest.fixture(params=["mega", "uno"])
+def ports(request):
+    """Runs a test on `ports`, and on as much of it as an Uno can be."""
+    return "ports" if request.param == "mega" else small_ports()
 
 
 @pytest.fixture

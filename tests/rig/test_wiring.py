@@ -9,6 +9,7 @@ from upsy_hw.hardware.rigfile import load_rig
 from upsy_hw.model.errors import InputError
 
 FIVE, CAPPED = {"pulses_per_reward": 5}, {"max_pulses_per_minute": 4}
+CHUTE, LEVER = {"drop_sensor": "lick"}, {"kind": "analogue", "pins": ["A0"]}
 WEIGHED = {"date": "2026-01-31", "pulse_ms": [20, 60], "volume_ul": [2.0, 10.0]}
 
 
@@ -57,6 +58,20 @@ WEIGHED = {"date": "2026-01-31", "pulse_ms": [20, 60], "volume_ul": [2.0, 10.0]}
             },
             "Reflex 1 is 5 pulses",
         ),
+        ("ports", {"dispensers": {"left": {"pin": None}}}, "dispensers.left.pin is missing"),
+        ("ports", {"dispensers": {"left": {"kind": "pellet"}}}, "count in one unit"),
+        ("ports", {"dispensers": {"right": {"pulse_ms": 5000}}}, "dispensers.right.pulse_ms"),
+        ("ports", {"dispensers": {"left": CHUTE, "right": CHUTE}}, "Give each its own"),
+        ("ports", {"reflexes": [{"on": "lick", "output": "reward.left"}]}, "cannot reward"),
+        ("ports", {"speaker": {"pin": "D44"}}, "plays tones only on D6"),
+        ("ports", {"outputs": {"speaker": {"pin": "D44"}}}, '"speaker" is reserved'),
+        ("ports", {"outputs": {n: {"pin": n} for n in ("D44", "D45", "D46")}}, "takes 8"),
+        ("ports", {"axes": {"wheel": {"pins": ["D18", "D19"]}}}, 'on pins = ."D2", "D3".'),
+        ("ports", {"axes": {"wheel": {"pins": None}}}, "counts one wheel"),
+        ("ports", {"axes": {"lever": LEVER | {"pins": ["A12"]}}}, "one pin from A0 to A7"),
+        ("ports", {"axes": {"lever": LEVER | {"sample_hz": 1000}}}, "add up to over 1000"),
+        ("bench", {"axes": {"lever": LEVER | {"pins": ["A2"]}}}, "Uno or Nano .* Use a Mega"),
+        ("bench", {"speaker": {"pin": "A2"}}, "one timer for sound"),
         ("bench", {"version": 2}, "version 2 of the rig file format"),
     ],
 )

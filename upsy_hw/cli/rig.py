@@ -10,7 +10,9 @@ from typer import Argument, Option
 from upsy_hw.cli.console import JsonFlag, print_json, print_table, tell
 
 if TYPE_CHECKING:
+    from upsy_hw.adapters.serial.checkup import Check
     from upsy_hw.hardware.rigfile import RigFile
+    from upsy_hw.model.rig import Rig
 
 rig_app = typer.Typer(no_args_is_help=True, help="Make, check, flash, test and emulate rigs.")
 
@@ -187,16 +189,22 @@ def test(
     port: PortOption = None,
     dwell: Annotated[float, Option(min=0, callback=finite, help="Seconds a light.")] = 0.2,
     wait: Annotated[float, Option(min=0, callback=finite, help="Seconds for a press.")] = 10,
+    page: Annotated[
+        str | None, Option(help="Measure a screen's delay through this, as in browser:host=HOST.")
+    ] = None,
     as_json: JsonFlag = False,
 ) -> None:
-    """Measure the link, then walk each light, button and output while you watch."""
+    """Measure the link, then walk each light, input and output while you watch."""
     from upsy_hw.adapters.serial.checkup import check_up
     from upsy_hw.adapters.serial.finding import open_port
     from upsy_hw.adapters.serial.workbench import workbench
+    from upsy_hw.model.rig import PHOTODIODE
 
     loaded = chosen_rig(name, rig).rig
     with workbench(loaded, open_port(loaded, port), may_pair=bool(name or rig)) as bench:
         checks = list(check_up(bench, dwell, wait, tell))
+    if loaded.screens and PHOTODIODE in loaded.sensors:
+        checks.append(_display_check(loaded, bench.port.name, page))
     passed = all(check.result != "failed" for check in checks)
     if as_json:
         print_json({"passed": passed, "checks": checks})
@@ -205,6 +213,26 @@ def test(
         tell('The board cannot sense a part marked "driven": it works if you saw or heard it.')
     if not passed:
         raise typer.Exit(1)
+
+
+def _display_check(rig: "Rig", port: str, via: str | None) -> "Check":
+    """Someone must open the page, so a script that does not ask for this is not kept waiting."""
+    import sys
+
+    from upsy_hw.adapters import Via
+    from upsy_hw.adapters.browser.interface import Page
+    from upsy_hw.adapters.serial.checkup import Check
+    from upsy_hw.model.errors import InputError, needs_extra
+
+    if not (via or sys.stdin.isatty()):
+        return Check("display", "warning", "its delay was not measured. Add --page browser")
+    page = Via.parse(via or "browser").interface
+    if not isinstance(page, Page):
+        raise InputError("--page takes the browser's settings, as in browser:host=192.168.1.20.")
+    with needs_extra("lab", "Measuring the display's delay"):
+        from upsy_hw.adapters.browser.delay import measure_delay
+    delay = measure_delay(rig, port, page)
+    return Check("display", "passed" if delay.passed else "failed", str(delay))
 
 
 @rig_app.command()
@@ -218,67 +246,85 @@ def flush(
     pulses: Annotated[
         int | None, Option(min=1, max=10_000, help="Ordinary pulses instead, as for pellets.")
     ] = None,
+    only: Annotated[str, Option("--dispenser", help="Only this one, of several.")] = "",
     as_json: JsonFlag = False,
 ) -> None:
-    """Fill or rinse a valve's tube, or prime another dispenser."""
+    """Fill or rinse each valve's tube, or prime another dispenser."""
     from upsy_hw.adapters.serial.finding import open_port
     from upsy_hw.adapters.serial.workbench import workbench
     from upsy_hw.hardware.wiring_check import MAX_VALVE_MS
+    from upsy_hw.model.errors import unknown
 
-    loaded = chosen_rig(name, rig).rig
-    pulse_ms = loaded.dispenser.pulse_ms
-    if pulses is None and loaded.dispenser.kind == "valve":
-        pulses = math.ceil(seconds * 1000 / MAX_VALVE_MS)
-        pulse_ms = seconds * 1000 / pulses
-    pulses = pulses or 1
-    with workbench(loaded, open_port(loaded, port), pulse_ms, may_pair=bool(name or rig)) as bench:
-        for _ in range(pulses):
-            bench.pulse("reward")
-    sensor = loaded.dispenser.drop_sensor
-    drops = bench.presses.count(sensor) if sensor else None
+    loaded, flushed = chosen_rig(name, rig).rig, {}
+    if only and only not in loaded.dispensers:
+        raise unknown("dispenser", only, loaded.dispensers)
+    for at in (
+        [only] if only else [channel.partition(".")[2] for channel in loaded.reward_channels()]
+    ):
+        dispenser = loaded.dispenser_at(at)
+        count, pulse_ms, sensor = pulses or 1, dispenser.pulse_ms, dispenser.drop_sensor
+        if pulses is None and dispenser.kind == "valve":
+            count = math.ceil(seconds * 1000 / MAX_VALVE_MS)
+            pulse_ms = seconds * 1000 / count
+        opened = open_port(loaded, port)
+        with workbench(loaded, opened, pulse_ms, at=at, may_pair=bool(name or rig)) as bench:
+            for _ in range(count):
+                bench.pulse(loaded.reward_channel(at))
+        drops = bench.presses.count(sensor) if sensor else None
+        flushed[at] = {"pulses": count, "pulse_ms": pulse_ms, "drops": drops}
+        tell(f"Gave {count} × {pulse_ms:.0f} ms" + (f' at "{at}".' if at else "."))
+        if drops is not None:
+            tell(f"The drop sensor saw {drops or 'none, so the dispenser may be jammed or empty'}.")
     if as_json:
-        print_json({"pulses": pulses, "pulse_ms": pulse_ms, "drops": drops})
-    tell(f"Gave {pulses} × {pulse_ms:.0f} ms.")
-    if drops is not None:
-        tell(f"The drop sensor saw {drops or 'none, so the dispenser may be jammed or empty'}.")
+        print_json(flushed.pop("", {}) | ({"dispensers": flushed} if flushed else {}))
 
 
 @rig_app.command()
 def emulate(
     name: RigName = None,
     rig: RigOption = None,
-    agent: Annotated[str | None, Option(help="Sees the lights and closes the contacts.")] = None,
-    task: Annotated[str, Option(help="The task that an ideal agent is ideal for.")] = "number",
+    agent: Annotated[str | None, Option(help="Sees, hears and acts through the pins.")] = None,
+    task: Annotated[str, Option(help="The task that the agent is to take.")] = "number",
     settings: Annotated[list[str] | None, Option("--set", help="The task's KEY=VALUE.")] = None,
     seed: Annotated[int, Option(help="For the agent.")] = 0,
+    tester: Annotated[bool, Option("--tester", help="Do what upsy rig test asks.")] = False,
     pins: Annotated[Path | None, Option(help="Gets time_s,channel,level at each change.")] = None,
-    jam: Annotated[bool, Option("--jam", help="No pellet passes the drop sensor.")] = False,
+    jam: Annotated[bool, Option("--jam", help="No pellet passes a drop sensor.")] = False,
     as_json: JsonFlag = False,
 ) -> None:
     """Run an emulated board until stopped. The first line is its port."""
     import json
     import sys
-    from contextlib import nullcontext, redirect_stdout
+    from contextlib import ExitStack, redirect_stdout
 
-    from upsy_hw.adapters.emulator import pin_file
+    from upsy_hw.adapters.emulator import at_any_part, pin_file
     from upsy_hw.adapters.emulator.box import Box
     from upsy_hw.adapters.emulator.server import Server
     from upsy_hw.adapters.emulator.subject import Finger
+    from upsy_hw.adapters.emulator.tester import Tester
     from upsy_hw.adapters.serial.memory import new_id
     from upsy_hw.agents import make_agent
     from upsy_hw.config.settings import split_pairs
     from upsy_hw.tasks import load_task
 
+    if agent and tester:
+        raise typer.BadParameter("Give --agent or --tester, but not both.")
     loaded, out = chosen_rig(name, rig).rig, sys.stdout
-    with redirect_stdout(sys.stderr):
-        mind = agent and make_agent(agent, load_task(task, split_pairs(settings or ())), seed)
-        with pin_file(pins) if pins else nullcontext() as trace:
-            box = Box(loaded, Finger(mind, loaded) if mind else None, trace, board_id=new_id())
-            box.jammed = jam
-            server = Server(box)
-            print(json.dumps({"port": server.url}) if as_json else server.url, file=out, flush=True)
-            tell(f'An emulated "{loaded.name}" is running. Stop it with Ctrl-C.')
-            server.serve()
+    with redirect_stdout(sys.stderr), ExitStack() as stack:
+        finger: Finger | None = None
+        if agent:
+            taken = load_task(task, split_pairs(settings or ()))
+            mind = make_agent(agent, taken, seed)
+            finger = stack.enter_context(at_any_part(mind, loaded, taken.needs()))
+        elif tester:
+            finger = stack.enter_context(at_any_part(Tester(loaded), loaded))
+        trace = stack.enter_context(pin_file(pins)) if pins else None
+        box = Box(loaded, finger, trace, board_id=new_id())
+        box.jammed = jam
+        server = Server(box)
+        print(json.dumps({"port": server.url}) if as_json else server.url, file=out, flush=True)
+        tell(f'An emulated "{loaded.name}" is running. Stop it with Ctrl-C.')
+        server.serve()
 
 
 def register(app: typer.Typer) -> None:

@@ -288,10 +288,13 @@ class Rig(Part, frozen=True, kw_only=True):
     def inputs(self) -> dict[str, Sensor | Button]:
         return {**self.buttons, **self.sensors}
 
-    def subjects_inputs(self) -> list[str]:
-        """All but the sensors that watch the rig itself: drop sensors and the photodiode."""
+    def subjects_sensors(self) -> tuple[str, ...]:
+        """All but those that watch the rig itself: drop sensors and the photodiode."""
         others = {PHOTODIODE, *(part.drop_sensor for part in self.reward_channels().values())}
-        return [*self.buttons, *(name for name in self.sensors if name not in others)]
+        return tuple(name for name in self.sensors if name not in others)
+
+    def subjects_inputs(self) -> tuple[str, ...]:
+        return *self.buttons, *self.subjects_sensors()
 
     @property
     def board_speaker(self) -> Speaker | None:

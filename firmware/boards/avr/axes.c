@@ -18,6 +18,7 @@ ISR(INT4_vect)
     static const int8_t steps[4][4] = {{0, 1, -1, 0}, {-1, 0, 0, 1}, {1, 0, 0, -1}, {0, -1, 1, 0}};
     uint8_t last = phases;
     axes_turned(steps[last][phases = read_phases()]);
+    board_catch_up();
 }
 
 ISR(INT5_vect, ISR_ALIASOF(INT4_vect));

@@ -16,8 +16,13 @@ from upsy_hw.adapters.interfaces import Emulator
 from upsy_hw.adapters.serial.adapter import SerialAdapter
 from upsy_hw.adapters.serial.port import Port, SerialPort
 from upsy_hw.model.adapter import Setup
+from upsy_hw.model.agent import Agent
+from upsy_hw.model.channels import Channels
 from upsy_hw.model.errors import FaultError, InputError
 from upsy_hw.model.events import Command, Event
+from upsy_hw.model.mind import briefed
+from upsy_hw.model.needs import Needs
+from upsy_hw.model.rig import Rig
 from upsy_hw.model.time import to_ns, to_s
 
 
@@ -79,6 +84,15 @@ def connect_subject(
 ) -> EmulatorAdapter:
     """The emulated board in lock step with any subject at its pins, such as a robot."""
     return EmulatorAdapter(setup, subject, perception, details or {}, Emulator())
+
+
+@contextmanager
+def at_any_part(agent: Agent, rig: Rig, needs: Needs | None = None) -> Iterator[Finger]:
+    """An agent in a box that any session may use, so that it can reach every sensor and axis."""
+    needs = replace(needs or Needs(), screens=())
+    whole = replace(needs, sensors=rig.subjects_sensors(), axes=tuple(rig.axes))
+    with briefed(agent, Channels.of(needs, rig)):
+        yield Finger(agent, rig, Channels.of(whole, rig))
 
 
 @contextmanager

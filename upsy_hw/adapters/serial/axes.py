@@ -14,7 +14,7 @@ from upsy_hw.adapters.serial.protocol import (
 )
 from upsy_hw.hardware.wiring import WHEEL_PINS, pin_name
 from upsy_hw.model.events import Moved, Trace, Watch
-from upsy_hw.model.rig import Axis
+from upsy_hw.model.rig import Axis, Rig
 
 _FAR = 2**31 - 1
 _TAGS = 256 >> AXIS_BITS
@@ -34,12 +34,11 @@ class AxisReader:
         origin = 0 if watch.relative else self._zero
         bounds = self._bound(watch.low, -1, origin), self._bound(watch.high, 1, origin)
         low, high = bounds[:: self._sign]
-        tagged = self._tag << AXIS_BITS | self._index
-        return ToBoard.WATCH, WATCH_BODY.pack(tagged, watch.relative, low, high)
+        return ToBoard.WATCH, WATCH_BODY.pack(self._tagged, watch.relative, low, high)
 
     def moved(self, tagged: int, rest: bytes, time_ns: int, uncertainty_ns: int) -> Iterator[Moved]:
-        """Nothing, if the watch has been replaced since."""
-        if (watch := self._watch) and tagged >> AXIS_BITS == self._tag:
+        """Nothing, if the report is not of this axis's latest watch."""
+        if (watch := self._watch) and tagged == self._tagged:
             (count,) = MOVED_REST.unpack(rest)
             position = self._position(count, 0 if watch.relative else self._zero)
             if self._axis.kind == "analogue":
@@ -61,6 +60,10 @@ class AxisReader:
         if self._axis.kind == "wheel":
             self._zero, self._latest = self._zero - self._latest, 0
 
+    @property
+    def _tagged(self) -> int:
+        return self._tag << AXIS_BITS | self._index
+
     def _position(self, count: int, origin: int) -> float:
         return float(f"{self._sign * (count - origin) * self._axis.per_count:.10g}")
 
@@ -69,3 +72,7 @@ class AxisReader:
         counts = _FAR if level is None else side * level / self._axis.per_count
         beyond = math.ceil(min(max(counts, -_FAR), _FAR) - _ROUNDING)
         return min(max(origin + self._sign * side * beyond, -_FAR), _FAR)
+
+
+def readers_of(rig: Rig) -> dict[str, AxisReader]:
+    return {name: AxisReader(name, i, axis) for i, (name, axis) in enumerate(rig.axes.items())}

@@ -14,10 +14,14 @@ from upsy_hw.adapters.serial.visit import Visit
 from upsy_hw.adapters.serial.workbench import SLACK_S, Workbench
 from upsy_hw.model.errors import InputError
 from upsy_hw.model.events import Show
-from upsy_hw.model.time import to_ns
+from upsy_hw.model.rig import Dispenser
+from upsy_hw.model.stimuli import Noise, Tone
+from upsy_hw.model.time import to_ns, to_s
 
 PROBES = FRAMES = 200
 SLOW_TRIP_MS = 10
+AXIS_COUNTS = 30
+SOUNDS = Tone(1000), Tone(8000), Noise()
 _FILTER = "Fit 4.7 kΩ and 100 nF at each input, and a diode across each coil."
 
 
@@ -41,10 +45,18 @@ def check_up(
             bench.show(Show(0, 0, {name: (0,) * light + (1,)}))
             bench.wait_for(lambda _: False, dwell_s)
         yield Check(f"panel {name}", "driven", f"{size} lights")
-    for name in rig.inputs():
-        if name != rig.dispenser.drop_sensor:
-            tell(f'Press "{name}", which is lit.' if name in rig.buttons else f'Trip "{name}".')
-            yield _input(bench, name, wait_s)
+    for name in rig.buttons:
+        tell(f'Press "{name}", which is lit.')
+        bench.show(Show(0, 0, lit=(name,)))
+        yield _input(bench, name, wait_s)
+    sensors = rig.subjects_sensors()
+    if sensors or rig.axes:
+        bench.show(Show(0, 0, lit=tuple(rig.buttons)))  # These have no lamp of their own.
+    for name in sensors:
+        tell(f'Trip "{name}".')
+        yield _input(bench, name, wait_s)
+    for name in rig.axes:
+        yield _axis(bench, name, wait_s, tell)
     bench.show(Show(0, 0))
     tell("Now touch nothing.")
     bench.wait_for(lambda _: False, 5 * dwell_s)
@@ -79,7 +91,6 @@ def _link(bench: Workbench) -> Check:
 
 def _input(bench: Workbench, name: str, wait_s: float) -> Check:
     title, index = f"input {name}", bench.layout.inputs.index(name)
-    bench.show(Show(0, 0, lit=(name,) if name in bench.rig.buttons else ()))
     bench.presses.clear()
     if bench.wait_for(lambda _: name in bench.presses, wait_s):
         return Check(title, "passed", "pressed")
@@ -91,21 +102,32 @@ def _input(bench: Workbench, name: str, wait_s: float) -> Check:
     return Check(title, "failed", f"not pressed in {wait_s:g} s")
 
 
+def _axis(bench: Workbench, name: str, wait_s: float, tell: Callable[[str], None]) -> Check:
+    title, is_wheel = f"axis {name}", bench.rig.axes[name].kind == "wheel"
+    ways = ("to the right", "to the left") if is_wheel else ("up", "down again")
+    tell(f'Move "{name}" {ways[0]}.')
+    first = bench.wait_for_move(name, AXIS_COUNTS, wait_s)
+    if first < 0:
+        fix = "Swap its two pins in the rig file." if is_wheel else "Swap its supply's two wires."
+        return Check(title, "failed", f"it counts backwards. {fix}")
+    if first:
+        tell(f'Now move "{name}" {ways[1]}.')
+        until_ns = bench.port.now_ns() + to_ns(wait_s)
+        while (left_ns := until_ns - bench.port.now_ns()) > 0:
+            if bench.wait_for_move(name, AXIS_COUNTS, to_s(left_ns)) < 0:
+                return Check(title, "passed", "moved both ways")
+    way = ways[bool(first)]
+    return Check(title, "failed", f"not moved {way} by {AXIS_COUNTS} counts in {wait_s:g} s")
+
+
 def _outputs(bench: Workbench, tell: Callable[[str], None]) -> Iterator[Check]:
     """One pulse of each, and then whether any of them reached an input."""
-    sensor, spikes = bench.rig.dispenser.drop_sensor, bench.link.spikes
+    spikes, subjects = bench.link.spikes, bench.rig.subjects_inputs()
     false_presses = []
-    for name, pulser in bench.rig.pulsers().items():
-        tell(f'One pulse of "{name}".')
+    for name in bench.layout.outputs:
         bench.presses.clear()
-        bench.pulse(name)
-        false_presses += [f'"{p}" during "{name}"' for p in bench.presses if p != sensor]
-        if name != "reward" or not sensor:
-            yield Check(f"output {name}", "driven", f"one pulse of {pulser.pulse_ms:g} ms")
-        elif sensor in bench.presses:
-            yield Check("output reward", "passed", "a drop was sensed")
-        else:
-            yield Check("output reward", "failed", "no drop was sensed: jammed or empty?")
+        yield _output(bench, name, tell)
+        false_presses += [f'"{p}" during "{name}"' for p in bench.presses if p in subjects]
     bench.wait_for(lambda report: report.kind is ToHost.STATUS, SLACK_S)
     if false_presses:
         yield Check("interference", "failed", f"a press of {false_presses[0]}. {_FILTER}")
@@ -113,6 +135,23 @@ def _outputs(bench: Workbench, tell: Callable[[str], None]) -> Iterator[Check]:
         yield Check("interference", "warning", f"spikes were ignored ({spikes}). {_FILTER}")
     else:
         yield Check("interference", "passed", "no spike on any input")
+
+
+def _output(bench: Workbench, name: str, tell: Callable[[str], None]) -> Check:
+    title, pulser = f"output {name}", bench.rig.pulsers().get(name)
+    if pulser is None:
+        tell("Listen for two tones, and then noise.")
+        for sound in SOUNDS:
+            bench.play(sound)
+            bench.wait_for(lambda _: False, 0.25)
+        return Check(title, "driven", "tones of 1,000 and 8,000 Hz, and noise")
+    tell(f'One pulse of "{name}".')
+    bench.pulse(name)
+    if not (isinstance(pulser, Dispenser) and pulser.drop_sensor):
+        return Check(title, "driven", f"one pulse of {pulser.pulse_ms:g} ms")
+    if pulser.drop_sensor in bench.presses:
+        return Check(title, "passed", "a drop was sensed")
+    return Check(title, "failed", "no drop was sensed: jammed or empty?")
 
 
 def _clock(bench: Workbench) -> Check:

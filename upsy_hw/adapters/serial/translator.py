@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Collection, Iterator
 from typing import assert_never
 
-from upsy_hw.adapters.serial.axes import AxisReader
+from upsy_hw.adapters.serial.axes import AxisReader, readers_of
 from upsy_hw.adapters.serial.inputs import Inputs
 from upsy_hw.adapters.serial.layout import Layout
 from upsy_hw.adapters.serial.link import LinkLostError, Report
@@ -45,10 +45,7 @@ class BoardTranslator:
         self._by_drop_sensor = {p.drop_sensor: p for p in self._payers.values() if p.drop_sensor}
         self._inputs = Inputs(rig, self._by_drop_sensor)
         self._trains = Trains(self.layout)
-        self._axes = {
-            name: AxisReader(name, index, axis)
-            for index, (name, axis) in enumerate(rig.axes.items())
-        }
+        self._axes = readers_of(rig)
         self._watches: list[Watch] = []
         self._frame: Show | None = None
         self._frame_is_due = self._cancel_is_due = False

@@ -7,6 +7,7 @@ from contextlib import closing, contextmanager
 
 from msgspec import structs
 
+from upsy_hw.adapters.serial.axes import readers_of
 from upsy_hw.adapters.serial.layout import Layout
 from upsy_hw.adapters.serial.link import Report, establish
 from upsy_hw.adapters.serial.memory import BoxMemory, new_id
@@ -14,8 +15,9 @@ from upsy_hw.adapters.serial.port import Port
 from upsy_hw.adapters.serial.protocol import ToHost
 from upsy_hw.adapters.serial.visit import Visit
 from upsy_hw.model.errors import FaultError
-from upsy_hw.model.events import Show
+from upsy_hw.model.events import Moved, Show, Watch
 from upsy_hw.model.rig import Rig
+from upsy_hw.model.stimuli import Audio
 from upsy_hw.model.time import to_ns
 
 _ENDINGS = ToHost.DONE, ToHost.REFUSED, ToHost.CUT
@@ -29,6 +31,7 @@ class Workbench:
         self.link = establish(port, self.layout)
         self._reports: deque[Report] = deque()
         self.presses: list[str] = []
+        self._axes = readers_of(rig)
 
     def close(self) -> None:
         self.link.close()
@@ -43,6 +46,25 @@ class Workbench:
         )
         if not end or end.kind is not ToHost.DONE:
             raise FaultError(f'The board did not finish a pulse of "{output}". Try again.')
+
+    def play(self, sound: Audio) -> None:
+        self.link.send(self.layout.sound(sound))
+        if not self.wait_for(lambda r: r.kind in (ToHost.ENDED, ToHost.DENIED), SLACK_S):
+            raise FaultError("The board did not play a sound. Try again.")
+
+    def wait_for_move(self, name: str, counts: int, limit_s: float) -> int:
+        """1 once the axis has risen by that many counts, −1 if it fell, and 0 if it did neither."""
+        axis = self.rig.axes[name]
+        reader, by = self._axes[name], counts * axis.per_count
+        self.link.send(reader.watch(Watch(0, name, -by, by)))
+        moves: list[Moved] = []
+
+        def has_moved(report: Report) -> bool:
+            if report.kind is ToHost.MOVED:
+                moves.extend(reader.moved(report.part, report.rest, 0, 0))
+            return bool(moves)
+
+        return (1 if moves[0].position > 0 else -1) if self.wait_for(has_moved, limit_s) else 0
 
     def show(self, *frames: Show) -> None:
         for frame in frames:
