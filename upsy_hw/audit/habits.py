@@ -34,6 +34,10 @@ def blind_trials(trials: Trials) -> dict[str, list[Trial]]:
             name = f'that presses "{action.button}" at every cue'
         eager = Prober(trials.needs, partial(_bout, action), BOUT_GAP_S, stream(trials.seed, name))
         played[name] = trials.named(name, eager)
+    if trials.is_protocol and trials.has_ideal:
+        name = "that always gives one answer that once paid"
+        paid = max(trials.of("ideal"), key=lambda trial: trial.outcome.rewards)
+        played[name] = trials.named(name, Parrot([paid]))
     return played
 
 

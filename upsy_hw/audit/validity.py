@@ -6,7 +6,7 @@ from math import sqrt
 from scipy.stats import spearmanr
 
 from upsy_hw.audit.habits import Parrot, blind_trials
-from upsy_hw.audit.scope import needs_ideal, needs_score
+from upsy_hw.audit.scope import needs_ideal, needs_score, with_ideal
 from upsy_hw.audit.trials import ZERO, Finding, Mean, Trial, Trials, inapplicable
 from upsy_hw.model.errors import UpsyError
 from upsy_hw.model.record import ItemEnded
@@ -82,8 +82,10 @@ def observations_matter(trials: Trials) -> Finding:
 @needs_score
 def rewards_matter(trials: Trials) -> Finding:
     """Proposition 5: if the rewards do not tell the score's sign, no subject can know its aim."""
-    players = ("ideal", "random") if trials.has_ideal else ("one-side", "random")
-    outcomes = [outcome for spec in players for outcome in _scored(trials.of(spec))]
+    if with_ideal(trials, "ideal"):
+        outcomes = _scored(trials.of("ideal") + trials.of("random"))
+    else:
+        outcomes = _scored([trial for played in blind_trials(trials).values() for trial in played])
     rho = _rank_correlation([o.rewards for o in outcomes], [o.score for o in outcomes])
     detail = f"The rank correlation of an item's rewards with its score is {rho}."
     if rho.exceeds(ZERO):

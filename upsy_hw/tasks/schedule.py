@@ -64,25 +64,24 @@ class Schedule(TaskClass[Price], frozen=True):
         is_progressive, step = self.kind == "progressive-ratio", stage.memory.get("step", 1)
         needed, presses = progressive_ratio(step) if is_progressive else price.presses, 0
         stage.note(ratio=needed, presses=0, earned=False, completed_ratio=0)
-        while press := await self._next_press(stage, price.interval_s + self.give_up_s):
+        until_s = price.interval_s + self.give_up_s
+        press = await self._lit_press(stage, until_s)
+        stage.note(pause_s=press.time_s if press else None)
+        while press and press.time_s < until_s:
             stage.note(presses=(presses := presses + 1))
-            if presses == 1:
-                stage.note(pause_s=press.time_s)
             if presses >= needed and press.time_s >= price.interval_s:
                 stage.note(earned=True, completed_ratio=needed)
-                await stage.reward(self.reward)
                 if is_progressive:
                     stage.memory["step"] = step + 1
+                await stage.reward(self.reward)
                 return
+            # A press puts the lamp out for a blink, during which the lever still counts.
+            press = await stage.press_within(BLINK_S, self.lever)
+            press = press or await self._lit_press(stage, until_s)
         if is_progressive:
             stage.end_session("breakpoint")
 
-    async def _next_press(self, stage: Stage, until_s: float) -> Answer | None:
-        """A press puts the lamp out for a blink, during which the lever still counts."""
-        if stage.time_s >= until_s:
-            return None
-        if stage.time_s and (press := await stage.press_within(BLINK_S, self.lever)):
-            return press
+    async def _lit_press(self, stage: Stage, until_s: float) -> Answer | None:
         await stage.show(buttons=(self.lever,))
         return await stage.press_within(max(until_s - stage.time_s, 0), self.lever)
 
