@@ -4,7 +4,7 @@ import numpy as np
 
 
 class Recording:
-    """`ours_s` and `theirs` are the two trains, and `read` gives the recorder's reading at a time."""
+    """`ours_s` and `theirs` are the trains, and `read` gives the recorder's reading at a time."""
 
     def __init__(
         self,

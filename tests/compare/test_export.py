@@ -64,7 +64,10 @@ def test_parquet_holds_the_same_table(live):
 @pytest.mark.filterwarnings("ignore:All-NaN")
 @pytest.mark.parametrize("source", ["all/live", "all/table", "all"])
 def test_nwb_is_valid_with_nothing_critical(source, live, awkward):
-    rows = command(f"export {source} --format nwb --out out.nwb --sex F --age P3Y")["rows"]
+    started = "--started 2024-03-01" * (source == "all/table")
+    rows = command(f"export {source} --format nwb --out out.nwb --sex F --age P3Y {started}")[
+        "rows"
+    ]
     assert validate(path="out.nwb") == []
     assert list(inspect_nwbfile("out.nwb", importance_threshold=Importance.CRITICAL)) == []
     with NWBHDF5IO("out.nwb") as reader:

@@ -11,7 +11,7 @@ from upsy_hw.records.session import have_score
 from upsy_hw.reports.drawing import house_style
 from upsy_hw.reports.events.choosing import Chosen, Logs
 from upsy_hw.reports.events.cumulative import cumulative_record
-from upsy_hw.reports.events.days import Rates, learning_across_days
+from upsy_hw.reports.events.learning import rate_by_day, share_by_day
 from upsy_hw.reports.events.raster import raster
 
 
@@ -91,9 +91,9 @@ def plot_learning(sessions: Sessions, of: str | None = None) -> Figure:
     every = as_dataset(sessions).sessions
     is_scored = any(len(session) and have_score([session]) for session in every)
     if not of and (is_scored or not any(map(has_clock, every))):
-        return learning_across_days(every).figure
+        return share_by_day(every).figure
     logs = Logs(every)
-    return learning_across_days(every, Rates(logs, _events(logs, of or (), 1)[0])).figure
+    return rate_by_day(logs, _events(logs, of or (), 1)[0]).figure
 
 
 def _events(logs: Logs, words: str | Sequence[str], most: int) -> list[Chosen]:

@@ -106,13 +106,13 @@ def _in_grams(weight_g: float) -> str:
 
 def _start(sessions: Sequence[Session], typed: str | None) -> tuple[datetime, list[str]]:
     """The earliest real start, and what a reader must know of it."""
-    known = [session for session in sessions if dated(session)]
-    first = min(known, key=lambda session: session.started, default=None)
+    known = sorted(filter(dated, sessions), key=lambda session: session.started)
     if typed:
         start, has_time = _parse_start(typed), ":" in typed
-        if first and dated(first) == "time" and not first.is_imported:
-            raise InputError(f"{first.folder} has its own start. Leave out --started.")
-    elif first:
+        if known and not known[0].is_imported:
+            raise InputError(f"{known[0].folder} has its own start. Leave out --started.")
+    elif known:
+        first = known[0]
         start, has_time = datetime.fromisoformat(first.manifest.started), dated(first) == "time"
     else:
         raise InputError(

@@ -245,8 +245,9 @@ class _Reader:
 
     def _started(self, started: Started) -> None:
         match asked := self._cues.pop(started.cue, None):
-            case Play() if asked.sound:
-                sound = asked.sound
+            case None:
+                return
+            case Play() if sound := asked.sound:
                 name = type(sound).__name__.lower()
                 self._add("sound", name, sound.duration_s or nan, _json(sound), asked.seat)
             case Play():
@@ -255,6 +256,7 @@ class _Reader:
                 self._add("train", asked.output, asked.pulses, seat=asked.seat)
             case Pulse():
                 self._add("train_ended", asked.output, seat=asked.seat)
+        self._items[-1] = asked.item  # Its item may have ended without waiting for it.
 
     def _shorten(self, cue: int = -1, **cuts: Any) -> None:
         """The log has what the task asked for, and the table what the subject was given."""

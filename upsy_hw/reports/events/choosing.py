@@ -1,5 +1,6 @@
 """Which events a word such as `lick`, `sound` or `released:left` stands for."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -15,6 +16,9 @@ MAX_LISTED = 40
 _RESPONSES = ("pressed", "event", "moved")
 _FIRST_MEANT = (*_RESPONSES, "state", "picture", "sound", "train", "note")
 """A name without its kind is of the first of these that has it."""
+_NO_RESPONSE = re.compile(r"(?i:_off$|_out$|timer|sync|reward|pellet)|Out$|Low$|^Tup$|^BNC")
+"""In other rigs' logs: the ends of responses, and what the rig itself did."""
+_WORDS = {"pressed": "press", "released": "release", "item_started": "item's start"}
 
 
 class Chosen(NamedTuple):
@@ -30,7 +34,7 @@ class Chosen(NamedTuple):
     def words(self) -> str:
         """For a figure. The commonest kinds go without saying."""
         if self.name is None:
-            return "press" if self.kind == "pressed" else self.kind.replace("_", " ")
+            return _WORDS.get(self.kind, self.kind.replace("_", " "))
         is_plain = self.kind in ("pressed", "event", "state", "note")
         return self.name if is_plain else f"{self.kind.replace('_', ' ')} {self.name}"
 
@@ -60,14 +64,10 @@ def _names(label: Label) -> tuple[str | None, ...]:
 
 def _stimuli(log: Events) -> Mask:
     rows = (Chosen("sound").among(log) | Chosen("picture").among(log)) & (log.item != NO_ITEM)
-    # A noise that follows an answer tells how it went, and is no stimulus.
+    # A sound that few items have, such as a noise after an error, is not their stimulus.
     if 2 * len(np.unique(log.item[rows])) < len(log.session):
         return Chosen("item_started").among(log)
-    return first_in_each_item(log, rows)
-
-
-def first_in_each_item(log: Events, rows: Mask) -> Mask:
-    places = np.flatnonzero(rows & (log.item != NO_ITEM))
+    places = np.flatnonzero(rows)
     firsts = np.zeros(len(log), bool)
     firsts[places[np.unique(log.item[places], return_index=True)[1]]] = True
     return firsts
@@ -101,9 +101,10 @@ class Logs:
         alike = [each for each in named if folded in (f"{each.name}".lower(), str(each).lower())]
         if found := exact or alike:
             return min(found, key=lambda each: (*_FIRST_MEANT, each.kind).index(each.kind))
-        if "item_started" in self._kinds:
-            return {"item": Chosen("item_started"), "stimulus": STIMULUS}.get(folded)
-        return None
+        if folded not in ("item", "stimulus") or "item_started" not in self._kinds:
+            return None
+        has_stimuli = folded == "stimulus" and self._kinds & {"sound", "picture"}
+        return STIMULUS if has_stimuli else Chosen("item_started")
 
     def choose(self, word: str) -> Chosen:
         if chosen := self.find(word):
@@ -111,13 +112,18 @@ class Logs:
         named = [each for each, _ in self.counts.most_common() if each.kind in _FIRST_MEANT]
         names = dict.fromkeys(each.name for each in named if each.name)
         known = [*list(names)[:MAX_LISTED], *sorted(self._kinds)]
+        if word in ("item", "stimulus"):
+            raise InputError(
+                f"These sessions have no items. Give --around one of: {', '.join(known)}."
+            )
         raise unknown("event", word, known, "see them all with: upsy export --table events")
 
     def responses(self, most: int) -> list[Chosen]:
         """The commonest things that the subject did."""
         for kind in (*_RESPONSES, "state"):
             if found := [each for each, _ in self.counts.most_common() if each.kind == kind]:
-                return found[:most]
+                own = [each for each in found if not _NO_RESPONSE.search(each.name or "")]
+                return (own if kind == "event" and own else found)[:most]
         return []
 
     def reward(self) -> Chosen | None:

@@ -2,20 +2,21 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from itertools import chain
 
 from matplotlib.figure import Figure
 
 from upsy_hw.model.errors import InputError
 from upsy_hw.model.traits import EventPlot
-from upsy_hw.records.details import day_of
 from upsy_hw.records.events import has_one_clock
 from upsy_hw.records.pooling import GROUPINGS, split
 from upsy_hw.records.session import Session, have_score
 from upsy_hw.reports.drawing import Plot, house_style
 from upsy_hw.reports.events.choosing import PRESSES, Logs
 from upsy_hw.reports.events.cumulative import cumulative_record
-from upsy_hw.reports.events.days import days_of, learning_across_days
+from upsy_hw.reports.events.days import are_dated, days_of
+from upsy_hw.reports.events.learning import share_by_day
 from upsy_hw.reports.events.raster import MAX_PANELS, raster
 
 MAX_SUBJECTS = 8
@@ -40,11 +41,17 @@ def _of_events(sessions: Sequence[Session]) -> Iterator[tuple[str, str, Figure]]
     subjects = list(split(clocked, GROUPINGS["subject"]).values())[:MAX_SUBJECTS]
     shown = list(chain.from_iterable(own[-MAX_SESSIONS:] for own in subjects))
     part = f" It shows {len(shown)} of {len(clocked)} sessions." * (len(shown) < len(clocked))
-    logs = Logs(shown)
+    logs = Logs(list(map(_whole, shown)))
     for asked in wanted:
         with suppress(InputError):  # A subject may never have done what the plot is of.
             plot = _draw(logs, asked)
             yield plot.title, plot.meaning + part, plot.figure
+
+
+def _whole(session: Session) -> Session:
+    if not session.is_part:
+        return session
+    return replace(Session.read(session.record()), subject=session.subject, name=session.name)
 
 
 def _draw(logs: Logs, asked: EventPlot) -> Plot:
@@ -62,8 +69,8 @@ def _draw(logs: Logs, asked: EventPlot) -> Plot:
 def _of_days(sessions: Sequence[Session]) -> Iterator[tuple[str, str, Figure]]:
     courses = days_of(sessions).values()
     # Sessions with no dates may be blocks or conditions, and two of them show no course.
-    least = 2 if all(map(day_of, sessions)) else 3
+    least = 2 if are_dated(sessions) else 3
     if have_score(sessions) and any(len({day.number for day in x}) >= least for x in courses):
         with suppress(InputError):
-            plot = learning_across_days(sessions)
+            plot = share_by_day(sessions)
             yield plot.title, plot.meaning, plot.figure

@@ -17,7 +17,7 @@ from upsy_hw.records.items import COMMON_COLUMNS, Floats, Indices, ItemTable
 from upsy_hw.records.pooling import GROUPINGS
 from upsy_hw.records.session import Session, have_score
 from upsy_hw.reports import drawing
-from upsy_hw.reports.drawing import COLOURS, GREY, Plot
+from upsy_hw.reports.drawing import COLOURS, Plot
 from upsy_hw.reports.events.choosing import Chosen, Logs
 
 MAX_PANELS = 4
@@ -75,12 +75,12 @@ def raster(
         handles = _draw_histogram(below, rows, times_s, window_s)
         above.set_title(drawing.brief(event.words, 90 // len(events)))
         for axes in (above, below):
-            axes.axvline(0, color=GREY, linewidth=0.7)
+            drawing.zero_line(axes, upright=True)
     above, below = grid[:, 0]
     above.set(xlim=window_s, ylim=(len(rows.zero_s) + 0.5, 0.5))
     above.set_ylabel(f"Each {drawing.brief(around.words, 30)}")
     above.yaxis.set_major_locator(MaxNLocator(6, integer=True, min_n_ticks=1))
-    below.set_ylabel("Events a second")
+    below.set_ylabel("Rate (1/s)")
     below.set_ylim(bottom=0)
     figure.supxlabel(f"Time from {drawing.brief(around.words)} (s)", fontsize="medium")
     if len(rows.groups) > 1:
