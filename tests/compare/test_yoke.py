@@ -1,8 +1,10 @@
 from pathlib import Path
 
 import upsy_hw
-from tests.compare.support import command, outcomes, refusal, write
+from tests.compare.support import DATA, command, needs_data, outcomes, refusal, write
+from upsy_hw import Dots, Grating
 from upsy_hw.api.running import make_options
+from upsy_hw.model.events import Show
 from upsy_hw.model.procedure import Plan
 from upsy_hw.model.record import ItemEnded, ItemStarted
 from upsy_hw.records.dataset import load
@@ -102,3 +104,66 @@ def test_a_yoke_of_a_yoke_knows_how_the_items_were_first_chosen():
     for _ in range(2):
         leader = upsy_hw.run("number", "weber", yoke=leader.folder)
         assert leader.manifest.origin["yoke"]["procedure"] == "adaptive"
+
+
+def import_choices(stimuli, out="mouse", correct=None):
+    marks = correct or [""] * len(stimuli)
+    rows = [f"{each},left{mark and ','}{mark}\n" for each, mark in zip(stimuli, marks, strict=True)]
+    header = f"stimulus,choice{',correct' if correct else ''}\n"
+    command(f"import --task choice --out {out}", write(f"{out}.csv", header + "".join(rows)))
+
+
+def stimuli(folder):
+    return [outcome.parameters["stimulus"] for outcome in outcomes(folder)]
+
+
+def test_signed_contrasts_are_given_trial_for_trial_with_ties_where_the_table_has_them():
+    import_choices(given := [-100, 50, 0, 6.25, -12.5, 0])
+    command("run contrast --yoke mouse --agent ideal --out follower")
+    assert stimuli("follower") == given
+    assert [outcome.score for outcome in outcomes("follower")] == [1, 1, 0, 1, 1, 0]
+    import_choices([0, 0, 25, -25], "marked", ["1", "0", "0", "1"])
+    command("run contrast --yoke marked --agent one-side --out same")
+    assert [outcome.score for outcome in outcomes("same")] == [1, -1, -1, 1]
+
+
+def test_a_follower_takes_its_tables_unit_and_a_doubtful_one_is_asked_for():
+    import_choices([-1, 0.25], "shares")
+    assert "1% or 100%" in refusal("run contrast --yoke shares --agent ideal")
+    command("run contrast --yoke shares --set unit=share --agent ideal --out gratings")
+    import_choices([-51.2, 25.6], "percents")
+    command("run motion --yoke percents --agent ideal --out dots")
+    assert (stimuli("gratings"), stimuli("dots")) == ([-1, 0.25], [-51.2, 25.6])
+    shown = [
+        picture
+        for record in load([Path("gratings"), Path("dots")])
+        for entry in record.record().entries()
+        if isinstance(entry, Show)
+        for picture in entry.pictures.values()
+    ]
+    assert {each.contrast for each in shown if isinstance(each, Grating)} == {0, 0.25, 1}
+    assert {each.coherence for each in shown if isinstance(each, Dots)} == {0.512, 0.256}
+    assert "full coherence is 1" in refusal("run motion --yoke percents --set unit=share")
+    assert "not number" in refusal("run number --yoke percents --agent ideal")
+
+
+@needs_data
+def test_a_real_mouse_and_two_monkeys_lead_a_program():
+    command(
+        "import --task choice --derive stimulus=contrast*position --column choice=response_choice "
+        "--code 1=right --code -1=left --query session_num==15 --out mouse",
+        DATA / "mouse-contrast.csv",
+    )
+    command("run contrast --yoke mouse --agent observer --seed 1 --out gratings")
+    assert len(stimuli("mouse")) == 646 and stimuli("gratings") == stimuli("mouse")
+    command(
+        "import --task table --chance 0.5 --easier higher --column difficulty=coh "
+        "--column subject=monkey --out monkeys",
+        DATA / "monkeys-motion.csv",
+    )
+    command("run motion --yoke monkeys --items 40 --agent observer --seed 1 --out dots")
+    for monkey in "12":
+        coherences = [outcome.difficulty for outcome in outcomes(f"monkeys/{monkey}")]
+        assert [abs(each) for each in stimuli(f"dots/{monkey}")] == coherences[:40]
+    for pair in ("mouse gratings", "monkeys dots"):
+        assert command(f"compare {pair}")["differences"][0]["paired"]

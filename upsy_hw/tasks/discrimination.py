@@ -17,7 +17,7 @@ from upsy_hw.model.task import TaskClass
 from upsy_hw.model.traits import Statistic, Traits
 from upsy_hw.tasks.turns import SIDES, Pause, TurnTaker
 
-SHAPES = (Shape("cross", size=0.75), Shape("ring", size=0.72))
+SHAPES = (Shape("cross", size=0.75), Shape("ring", size=0.757))
 """They have the same area, so that brightness does not tell them apart."""
 
 

@@ -17,9 +17,13 @@ if TYPE_CHECKING:
     from upsy_hw.stimuli.reading import Grey
 
 TARGET = Shape("circle", size=0.25)
+_PATH = 0.125
+"""How far a dot goes in its life, as a share of the window."""
 _STEP = 0.024
-"""How far the dots go between two looks: a dot and a half, as a share of the window."""
-_ENOUGH = 0.25
+"""How far the dots go between two looks: a dot and a half."""
+_OVERLAP = 0.82
+"""Of a dot with its later self, once both are rounded to pixels and a few have left the field."""
+_ENOUGH = 0.35
 _MOST_LOOKS = 12
 
 
@@ -34,7 +38,7 @@ class Motion(SignedTask, frozen=True):
 
     coherences: tuple[float, ...] | float | str = (0.0, 0.032, 0.064, 0.128, 0.256, 0.512)
     dots: Annotated[int, Meta(ge=1, le=5000)] = 200
-    speed: Annotated[float, Meta(ge=0.05, le=2)] = 0.25
+    speed: Annotated[float, Meta(ge=0.05, le=1.5)] = 0.25
 
     def __post_init__(self) -> None:
         structs.force_setattr(self, "coherences", self.levels())
@@ -43,7 +47,8 @@ class Motion(SignedTask, frozen=True):
         return numbers("coherences", self.coherences, 1)
 
     def pictures(self, share: float, side: str, seed: int) -> dict[str, Picture]:
-        dots = Dots(share, 0 if side == "right" else 180, self.dots, seed, self.speed)
+        direction_deg = 0 if side == "right" else 180
+        dots = Dots(share, direction_deg, self.dots, seed, self.speed, life_s=_PATH / self.speed)
         return {"left": TARGET, "middle": dots, "right": TARGET}
 
     def reader(self) -> Reader:
@@ -66,7 +71,8 @@ class MotionReader:
             return None
         now = texture(seen.pictures["middle"])
         if self._last:
-            self._shares.append(rightward_share(self._last[1], now, step))
+            still_there = _OVERLAP * max(1 - step / _PATH, 0.2)
+            self._shares.append(rightward_share(self._last[1], now, step) / still_there)
         self._last, total = (seen.time_s, now), sum(self._shares)
         is_sure = abs(total) >= _ENOUGH or len(self._shares) == _MOST_LOOKS
         return total / len(self._shares) if is_sure else None
