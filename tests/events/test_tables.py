@@ -47,8 +47,8 @@ def test_every_channel_is_an_event_at_the_time_that_it_happened():
         ("moved", "wheel", approx(1.5)),
         ("reward", "task", approx(1.5)),
         ("item_ended", "answered", approx(1.5)),
-        ("train", "laser", approx(1.5)),
         ("reward_ended", "paid", approx(1.5)),
+        ("train", "laser", approx(1.5)),
     ]
     of_kind = first.drop_duplicates("kind").set_index("kind")
     assert (of_kind.x["pressed"], of_kind.y["pressed"]) == (0.25, 0.75)
