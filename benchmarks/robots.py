@@ -24,7 +24,9 @@ def measure() -> Iterator[Figure]:
     with tempfile.TemporaryDirectory() as folder, one_core():
         yield speed(Path(folder))
         yield overhead(Path(folder))
-        yield memory(Path(folder))
+        yield memory(Path(folder), "number")
+        yield memory(Path(folder), "motion")
+        yield pictures(Path(folder))
 
 
 def speed(folder: Path) -> Figure:
@@ -71,14 +73,28 @@ def overhead(folder: Path, items: int = 50) -> Figure:
     )
 
 
-def memory(folder: Path) -> Figure:
+def pictures(folder: Path, items: int = 60) -> Figure:
+    """An agent that works from the pixels, in the arm and alone. Items at 0% have no answer."""
+    options = {"settings": {"percents": (6.25, 12.5, 25, 100)}, "items": items, "seed": 1}
+    began_s = cpu_s()
+    body = upsy_hw.run("contrast", "ideal", via="sim:robot=arm", out=folder / "seen", **options)
+    took_s = cpu_s() - began_s
+    alone = upsy_hw.run("contrast", "ideal", out=folder / "given", **options)
+    same = sum(a.action == b.action for a, b in zip(body.outcomes, alone.outcomes, strict=True))
+    ours = f"{same} answers as through direct, {took_s / items:.2f} s of CPU time an item"
+    return Figure(f"Arm, {items} contrast items", ours, target="all the same", met=same == items)
+
+
+def memory(folder: Path, task: str, items: int = 2000) -> Figure:
     """Resident memory of both processes. The arm, a slow small camera and no gaps keep it short."""
     via = "sim:robot=arm,frame_rate_hz=2,width_px=192,height_px=72"
-    weigher = Weigher(folder / "resident", at=(200, 2000))
-    upsy_hw.run("number", weigher, via=via, items=2000, gap_s=0, seed=1, out=folder / "memory")
+    weigher = Weigher(folder / f"{task}.resident", at=(items // 10, items))
+    upsy_hw.run(task, weigher, via=via, items=items, gap_s=0, seed=1, out=folder / task)
     early, late = map(float, weigher.path.read_text().split())
-    ours = f"{early:.1f} MB at item 200, {late:.1f} MB at item 2,000"
-    return Figure("Memory of a sim session", ours, target="flat", met=late < 1.02 * early)
+    ours = f"{early:.1f} MB at item {items // 10}, {late:.1f} MB at item {items:,}"
+    return Figure(
+        f"Memory of a sim session of {task}", ours, target="flat", met=late < 1.02 * early
+    )
 
 
 class Weigher:

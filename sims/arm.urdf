@@ -29,8 +29,8 @@
       <inertia ixx="0.001" iyy="0.001" izz="0.001" ixy="0" ixz="0" iyz="0"/>
     </inertial>
     <visual>
-      <origin xyz="-0.04 0 0.005"/>
-      <geometry><cylinder radius="0.012" length="0.1"/></geometry><material name="steel"/>
+      <origin xyz="-0.04 0 -0.06"/>
+      <geometry><cylinder radius="0.012" length="0.23"/></geometry><material name="steel"/>
     </visual>
     <visual>
       <origin xyz="0 0 -0.015"/>

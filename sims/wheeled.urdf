@@ -85,8 +85,8 @@
       <inertia ixx="0.0001" iyy="0.0001" izz="0.0001" ixy="0" ixz="0" iyz="0"/>
     </inertial>
     <visual>
-      <origin xyz="-0.06 0 0.02"/>
-      <geometry><cylinder radius="0.008" length="0.07"/></geometry><material name="steel"/>
+      <origin xyz="-0.06 0 -0.06"/>
+      <geometry><cylinder radius="0.008" length="0.23"/></geometry><material name="steel"/>
     </visual>
     <visual>
       <origin xyz="-0.03 0 0"/>

@@ -34,7 +34,9 @@ def play(env, policy, seed=None):
         observation, reward, terminated, truncated, info = env.step(policy(observation, reward))
         total += reward
         if terminated or truncated:
-            assert info.keys() == {"time_s"}
+            needed = env.unwrapped._stepper.channels
+            effects = {"dispensed": needed.dispensers, "pulsed": needed.outputs}
+            assert info.keys() - {"session_ended"} == {"time_s", *filter(effects.get, effects)}
             return total, terminated, truncated, info["time_s"]
 
 
@@ -75,11 +77,14 @@ def test_an_answer_terminates_and_the_time_limit_truncates():
 def test_a_policy_earns_the_same_in_the_environment_and_in_a_session(task):
     limit_s = min(task_classes()[task]().default_time_limit_s, 60)
     env = task_env(task=task, time_limit_s=limit_s)
-    buttons = len(env.unwrapped.buttons)
+    buttons = len(task_classes()[task]().needs().buttons)
 
     def policy(observation, reward=None):
-        lit = np.flatnonzero(observation[-buttons:])
-        return 1 + int(lit[observation.sum() % len(lit)]) if len(lit) else 0
+        if isinstance(observation, dict) and not buttons:
+            return int(observation["sound"].any())
+        lights = observation["lights"] if isinstance(observation, dict) else observation
+        lit = np.flatnonzero(lights[-buttons:])
+        return 1 + int(lit[lights.sum() % len(lit)]) if len(lit) else 0
 
     earned = [play(env, policy, seed)[0] for seed in (7, *[None] * 9)]
     agent = env.unwrapped.agent(policy)

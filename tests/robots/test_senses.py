@@ -7,7 +7,6 @@ from random import Random
 import numpy as np
 import pytest
 
-from upsy_hw.adapters.sim.bullet import Bullet
 from upsy_hw.adapters.sim.camera import Camera
 from upsy_hw.adapters.sim.conditions import Conditions
 from upsy_hw.adapters.sim.world import World
@@ -47,13 +46,6 @@ class Scene:
         red = pixels[..., 0].copy()
         view = self.locator.locate(red, guess)
         return view, view and self.reader.read(red, view)
-
-
-@pytest.fixture
-def bullet():
-    bullet = Bullet(window=False)
-    yield bullet
-    bullet.close()
 
 
 @pytest.mark.parametrize("rig", ["bench", "box"])

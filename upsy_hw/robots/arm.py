@@ -46,6 +46,9 @@ class Arm:
         ahead, aside = clamp(ahead, SPEED_M_S), clamp(aside, SPEED_M_S)
         return self._joint_speeds(pose, joints, ahead, aside, -10 * wrapped(tip.heading))
 
+    def lean(self, pose: Pose, joints: Positions, button: Disc, speed: float) -> Speeds:
+        return self._joint_speeds(pose, joints, speed, 0, 0)
+
     def _tip(self, pose: Pose, joints: Positions) -> Pose:
         for name, length in zip(JOINTS, self._lengths, strict=True):
             angle = joints[name]

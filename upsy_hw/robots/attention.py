@@ -65,7 +65,7 @@ class Attention:
         is_prompted = self._owed_since_ns is not None or not told or _is_new_frame(told, sensed)
         if not (is_prompted or is_replaced or (told and self._is_news_to_the_idle(told, sensed))):
             return
-        if eyes.is_in_own_way and not finger.is_holding:
+        if eyes.needs_clear_look and not finger.is_holding:
             # The finger comes down first, so that the mind does not judge half a picture.
             self._mind.pending = None
             self._owe_unless_owed(eyes.taken_ns)

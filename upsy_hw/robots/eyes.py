@@ -22,6 +22,8 @@ RED = 0
 FINGER_M = 0.004
 """The limbs stay lower than this above the fingertip's centre, and hide nothing higher."""
 AT_REST_M = 0.005
+RECKONING_NS = 3 * NS_PER_S
+"""For how long the joints alone are trusted to say where the robot is."""
 
 
 class _Moment(NamedTuple):
@@ -56,8 +58,9 @@ class Eyes:
         """Since when no picture has shown the wall. A robot begins lost."""
         self.reading: Reading | None = None
         self.sight = NO_PICTURES
-        self.is_in_own_way = False
-        """Whether the robot's limbs may hide a part of a picture in the latest `sight`."""
+        self.needs_clear_look = False
+        """Whether the finger should go back to rest before the latest reading is acted on."""
+        self._located_ns = 0
         self.taken_ns = 0
         """When the picture of the latest reading was taken."""
 
@@ -102,24 +105,29 @@ class Eyes:
 
     def _look(self, pixels: Pixels, then: _Moment, reaching: bool) -> None:
         before, self._pixels = self._pixels, pixels
-        self.taken_ns = then.time_ns
+        taken_ns, self.taken_ns = self.taken_ns, then.time_ns
         if before is not None and np.array_equal(before, pixels):
+            self._located_ns += then.time_ns - taken_ns  # A robot that stands still does not drift.
             return
         picture = cv2.extractChannel(pixels, RED)
         guess = self._view(self._origin.then(then.travelled), then.pan, then.lift)
         hidden_z = self._finger_z + then.lift + FINGER_M
-        if abs(then.lift - self._rest) < AT_REST_M or self.reading is None:
+        is_at_rest = abs(then.lift - self._rest) < AT_REST_M
+        if is_at_rest or self.reading is None:
             view = self._locator.locate(picture, guess)
             self.reading = view and self._reader.read(picture, view)
+            self._located_ns = then.time_ns
         else:
             # Some markers and lamps may now be out of view, or behind the robot's own limbs.
-            view = self._locator.confirm(picture, guess) or guess
+            if view := self._locator.confirm(picture, guess):
+                self._located_ns = then.time_ns
+            view = view or guess
             presumed = self._reader.under(hidden_z, self.reading) if reaching else None
             self.reading = self._reader.read(picture, view, whole=False, presumed=presumed)
         if view and self._has_screens:
             self.sight = self._screens.read(pixels, view, hidden_z)
-            showing = (self._wall.screens[name] for name in self.sight.pictures)
-            self.is_in_own_way = any(screen.bottom < hidden_z for screen in showing)
+        is_stale = then.time_ns - self._located_ns > RECKONING_NS
+        self.needs_clear_look = not is_at_rest and (is_stale or bool(self.sight.pictures))
         if view:
             base = Pose(*view.on_floor()).then(Pose(self._head_x, 0, then.pan).inverse())
             self._origin = base.then(then.travelled.inverse())

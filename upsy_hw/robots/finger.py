@@ -2,17 +2,24 @@
 
 import math
 
-from upsy_hw.model.agent import Press, Release
+from upsy_hw.model.agent import Action, Press, Release
 from upsy_hw.model.channels import Channels
 from upsy_hw.model.mind import Mind
 from upsy_hw.model.time import NS_PER_S, to_ns
+from upsy_hw.robots.limbs import beyond
 from upsy_hw.robots.wall import Disc, Wall
 
 TOUCH_M = 0.0008
 """The finger's spring is stiffer than a button's, so it gives this far only after the press."""
+HOLD_M = 0.002
+"""How far it is kept squeezed in a hold. Left alone, wheels would creep back."""
 COMMITTED_M = 0.005
 RELEASED_M = 0.012
 PUSH_LIMIT_NS = NS_PER_S
+
+
+def holding_speed(squeezed_m: float) -> float:
+    return 8 * beyond(HOLD_M - squeezed_m, HOLD_M / 4)
 
 
 class Finger:
@@ -62,7 +69,8 @@ class Finger:
                 return True
             self._let_go()  # The mind is told once the finger is clear.
         elif self._hold:
-            if due or now_ns >= self._hold[1]:
+            has_slipped = squeezed_m < TOUCH_M / 4
+            if due or now_ns >= self._hold[1] or has_slipped:
                 self._let_go()
         elif isinstance(due, Press):
             return self._push(due, now_ns, gap_m, is_touching)
@@ -87,6 +95,6 @@ class Finger:
     def _let_go(self) -> None:
         self._hold, self.is_releasing = None, True
 
-    def _due(self, now_ns: int) -> object:
+    def _due(self, now_ns: int) -> Action | None:
         pending = self._mind.pending
         return pending[1] if pending and pending[0] <= now_ns else None

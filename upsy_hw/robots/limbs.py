@@ -46,6 +46,9 @@ class Limbs(Protocol):
     def move(self, pose: Pose, joints: Positions, button: Disc | None, push: bool) -> Speeds:
         """Speeds towards a button, or to rest. Without `push`, the finger keeps off the wall."""
 
+    def lean(self, pose: Pose, joints: Positions, button: Disc, speed: float) -> Speeds:
+        """Speeds that move the finger on into the button that it is touching."""
+
 
 class Skeleton:
     """The measures of a robot's own joints, from its URDF."""

@@ -19,14 +19,14 @@ from upsy_hw.robots.arm import Arm
 from upsy_hw.robots.attention import Attention
 from upsy_hw.robots.body import Body, Pixels
 from upsy_hw.robots.eyes import Eyes
-from upsy_hw.robots.finger import Finger
+from upsy_hw.robots.finger import Finger, holding_speed
 from upsy_hw.robots.limbs import Limbs, Skeleton, Speeds, wrapped
 from upsy_hw.robots.wall import Wall
 from upsy_hw.robots.wheeled import Wheels
 from upsy_hw.stimuli.presentation import Heard
 
 GLANCE_NS = NS_PER_S // 10
-"""At screens, between two frames, unless the mind is watching a picture. Each is dear to render."""
+"""At screens, between two frames, unless the robot stands watching. A new view is costly."""
 
 
 @dataclass
@@ -58,6 +58,7 @@ class Pilot:
         self._check_fit(rig.name, channels)
         self._attention = Attention(self._mind, self._eyes, self._finger)
         self._glanced_ns = -GLANCE_NS
+        self._is_still = False
         self._turned = (0, 0.0)
 
     @property
@@ -65,7 +66,7 @@ class Pilot:
         """What a press brings about must reach the mind once, and after the press is felt."""
         if self._finger.is_pushing:
             return False
-        is_watching = self._eyes.sight.pictures and not self._mind.pending
+        is_watching = self._is_still and self._eyes.sight.pictures and not self._mind.pending
         if not self._has_screens or is_watching:
             return True
         return self._clock.time_ns - self._glanced_ns >= GLANCE_NS
@@ -93,11 +94,15 @@ class Pilot:
         button = finger.target(now_ns)
         lift = (button.z if button else self._rest_z) - self._finger_z
         speeds: Speeds = {}
-        if not (self._eyes.lost or finger.is_holding):
+        if button and finger.is_holding:
+            ahead = holding_speed(positions["touch"])
+            speeds = self._limbs.lean(self._eyes.pose, positions, button, ahead)
+        elif not self._eyes.lost:
             level = abs(lift - positions["lift"]) < 0.003
             speeds = self._limbs.move(self._eyes.pose, positions, button, push=level)
         turning = self._turning(now_ns, travelled.heading)
         speeds["pan"] = self._eyes.pan_speed(now_ns, positions["pan"], turning)
+        self._is_still = not any(speeds.values())
         lowest, highest = self._lift_range
         return [
             2 * (lift - lowest) / (highest - lowest) - 1
@@ -124,6 +129,11 @@ class Pilot:
                     f'{robot} cannot reach {kind} "{name}" of rig {rig}. '
                     f"Move the {kind}, or use another robot."
                 )
+        if self._rest_z - self._finger_z < lowest:
+            raise InputError(
+                f"{robot} cannot lower its finger out of the way of the screens of rig {rig}. "
+                "Move them up, or use another robot."
+            )
         if not self._eyes.sees_all():
             raise InputError(
                 f"{robot} cannot see the whole wall of rig {rig} at once. Give it a taller "

@@ -20,7 +20,6 @@ SHOWING = 0.4
 """The share of blocks that must differ from the wall. A finger or a frame covers fewer."""
 RIM_PX = 1.5
 """Of the camera. So near its edge, a picture is mixed with what is around it."""
-_BACKWARDS = cv2.WARP_INVERSE_MAP
 
 
 class Sight(NamedTuple):
@@ -58,13 +57,13 @@ class ScreenReader:
         projection = self._locator.projection(view)
         blank = _blocks(pixels, projection, self._blank, rows=BLOCKS // 8).reshape(-1, 3)
         bare = blank.mean(axis=0)
-        doubt = float(max(DISTINCT * bare.max(), 4 * blank.std(axis=0).max(), 1))
-        sight = Sight({}, {}, doubt)
+        least, noise = max(DISTINCT * float(bare.max()), 1), float(blank.std(axis=0).max())
+        sight = Sight({}, {}, max(least, 4 * noise))
         for name, (window, surface) in self._screens.items():
             blocks = _blocks(pixels, projection, window)
             clear_share = (window.top - hidden_z) / (2 * window.half_height)
             clear = blocks[: int(BLOCKS * max(clear_share, 0.25))]
-            if (abs(clear - bare).max(axis=2) > doubt).mean() > SHOWING:
+            if (abs(clear - bare).max(axis=2) > max(least, 2 * noise)).mean() > SHOWING:
                 sight.blocks[name] = blocks
                 sight.pictures[name] = _rectified(pixels, projection, window, surface)
         return sight
@@ -78,7 +77,7 @@ def _blocks(
         pixels,
         projection @ window.from_pixels(*size),
         size,
-        flags=cv2.INTER_LINEAR | _BACKWARDS,
+        flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
         borderMode=cv2.BORDER_REPLICATE,
     )
     return np.asarray(cv2.resize(patch, (BLOCKS, rows), interpolation=cv2.INTER_AREA), np.float32)
@@ -88,7 +87,7 @@ def _rectified(pixels: Pixels, projection: Floats, window: Window, surface: Surf
     width, height = surface.width_px, surface.height_px
     to_camera = projection @ window.from_pixels(width, height)
     whole = cv2.warpPerspective(
-        pixels, to_camera, (width, height), flags=cv2.INTER_CUBIC | _BACKWARDS
+        pixels, to_camera, (width, height), flags=cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP
     )
     x, _, depth = to_camera @ ((0, width), (0, 0), (1, 1))
     rim = min(round(RIM_PX * width / abs(np.diff(x / depth)[0])), min(width, height) // 8)

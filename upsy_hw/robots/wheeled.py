@@ -3,7 +3,7 @@
 import math
 
 from upsy_hw.robots.body import Body
-from upsy_hw.robots.limbs import Pose, Positions, Skeleton, Speeds
+from upsy_hw.robots.limbs import Pose, Positions, Skeleton, Speeds, beyond
 from upsy_hw.robots.wall import BUTTON_PROUD_M, Disc, Wall, clamp
 
 SPEED_M_S, ACCELERATION_M_S2 = 0.3, 2.5
@@ -23,13 +23,15 @@ class Wheels:
         self._travelled = Pose()
         self._rolled = (0.0, 0.0)
         self._speed = self._turn = 0.0
-        self._returning = False
+        self._returning = self._leaning = False
 
     def travelled(self, joints: Positions) -> Pose:
         rolled = joints["left_wheel"] * self._radius, joints["right_wheel"] * self._radius
         left, right = rolled[0] - self._rolled[0], rolled[1] - self._rolled[1]
         self._rolled = rolled
         ahead, turned = (left + right) / 2, (right - left) / (2 * self._half_track)
+        if self._leaning:
+            ahead = 0.0  # The wall is in the way, so the wheels have only slipped.
         self._travelled = self._travelled.then(Pose(ahead, ahead * turned / 2, turned))
         return self._travelled
 
@@ -40,6 +42,7 @@ class Wheels:
         return -BUTTON_PROUD_M - pose.x - self._reach * math.cos(pose.heading)
 
     def move(self, pose: Pose, joints: Positions, button: Disc | None, push: bool) -> Speeds:
+        self._leaning = False
         if button is None:
             self._returning = abs(self._home.x - pose.x) > 0.01
         elif self._returning:
@@ -48,6 +51,15 @@ class Wheels:
             speed, turn = self._retire(pose)
         else:
             speed, turn = self._approach(pose, self.gap_m(pose, joints), button, push)
+        return self._wheel_speeds(speed, turn)
+
+    def lean(self, pose: Pose, joints: Positions, button: Disc, speed: float) -> Speeds:
+        """A probe that pushes at a slant slides along the wall, unless it is steered."""
+        self._leaning = True
+        target = pose.inverse().then(Pose(-BUTTON_PROUD_M, button.y))
+        return self._wheel_speeds(speed, 11 * beyond(target.y, button.radius / 4) / target.x)
+
+    def _wheel_speeds(self, speed: float, turn: float) -> Speeds:
         self._speed += clamp(
             clamp(speed, SPEED_M_S) - self._speed, ACCELERATION_M_S2 * self._period_s
         )

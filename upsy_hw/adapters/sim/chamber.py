@@ -171,7 +171,7 @@ class Chamber:
     def _paint_screen(self, window: Window) -> int:
         """A dark screen has the wall's colour, and only its frame shows."""
         y, z, half_width, half_height = window
-        face = self._paint([rectangle(TOP_X, *window)], FRONT)
+        face = self._paint([rectangle(TOP_X, *window)], FRONT, takes_texture=True)
         self._paint([rectangle(UNDER_X, y, z, half_width + FRAME_M, half_height + FRAME_M)], PLATE)
         return face
 
@@ -221,7 +221,7 @@ class Chamber:
             )
         return front
 
-    def _paint(self, faces: Iterable[Face], colour: Colour) -> int:
+    def _paint(self, faces: Iterable[Face], colour: Colour, takes_texture: bool = False) -> int:
         """Something to be seen, which costs the physics nothing."""
-        shape = mesh(self._bullet, faces, colour)
+        shape = mesh(self._bullet, faces, colour, takes_texture)
         return int(self._bullet.createMultiBody(0, -1, shape, useMaximalCoordinates=True))

@@ -5,17 +5,21 @@ frees one, and takes a single texel for each pixel, so that fine stripes would a
 which pixels show a screen, and the picture is mapped onto those here.
 """
 
+import tempfile
 from collections.abc import Mapping
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from upsy_hw.adapters.sim.bullet import Bullet
+from upsy_hw.adapters.sim.shapes import Colour
 from upsy_hw.robots.body import Floats, Pixels
 from upsy_hw.robots.wall import Window
 
 SAMPLES = 2
 """Along each side of a camera's pixel."""
+TEXTURE_PX = 128
 
 
 class Decal:
@@ -50,6 +54,26 @@ class Decal:
         )
         pixels = cv2.resize(mapped, self._size, interpolation=cv2.INTER_AREA)
         np.copyto(onto[self._region], pixels, where=self._covers)
+
+
+class WindowTexture:
+    """One screen in PyBullet's own window, which can change a texture. No camera sees this."""
+
+    def __init__(self, bullet: Bullet, face: int, dark: Colour) -> None:
+        self._bullet = bullet
+        self._dark = np.full((TEXTURE_PX, TEXTURE_PX, 3), np.multiply(dark[:3], 255), np.uint8)
+        self._showing: Pixels | None = None
+        with tempfile.TemporaryDirectory() as folder:
+            cv2.imwrite(path := f"{folder}/dark.png", self._dark[..., ::-1])
+            self._id = bullet.loadTexture(path)
+        bullet.changeVisualShape(face, -1, rgbaColor=(1, 1, 1, 1), textureUniqueId=self._id)
+
+    def show(self, picture: Pixels | None) -> None:
+        if picture is not self._showing:
+            self._showing, size = picture, (TEXTURE_PX, TEXTURE_PX)
+            whole = self._dark if picture is None else picture
+            texels = cv2.resize(whole, size, interpolation=cv2.INTER_AREA)
+            self._bullet.changeTexture(self._id, texels.ravel().tolist(), *size)
 
 
 def painted(scene: Pixels, decals: Mapping[str, Decal], pictures: Mapping[str, Pixels]) -> Pixels:

@@ -12,8 +12,11 @@ Point = tuple[float, float, float]
 Face = Sequence[Point]
 
 
-def mesh(bullet: Bullet, faces: Iterable[Face], colour: Colour) -> int:
-    """A visual shape of convex faces, all shaded alike, as if they shone."""
+def mesh(bullet: Bullet, faces: Iterable[Face], colour: Colour, takes_texture: bool = False) -> int:
+    """A visual shape of convex faces, all shaded alike, as if they shone.
+
+    One that takes a texture is a single `rectangle`.
+    """
     corners: list[Point] = []
     triangles: list[int] = []
     for face in faces:
@@ -22,11 +25,9 @@ def mesh(bullet: Bullet, faces: Iterable[Face], colour: Colour) -> int:
         for corner in range(first + 1, len(corners) - 1):
             triangles += (first, corner, corner + 1)
     normals = [(-1, 0, 0)] * len(corners)
-    return int(
-        bullet.createVisualShape(
-            bullet.GEOM_MESH, vertices=corners, indices=triangles, normals=normals, rgbaColor=colour
-        )
-    )
+    geometry = {"vertices": corners, "indices": triangles, "normals": normals}
+    texture = {"uvs": ((0, 1), (1, 1), (1, 0), (0, 0))} if takes_texture else {}
+    return int(bullet.createVisualShape(bullet.GEOM_MESH, **geometry, **texture, rgbaColor=colour))
 
 
 def invisible(bullet: Bullet) -> int:

@@ -9,9 +9,10 @@ from numpy.typing import NDArray
 
 from upsy_hw.adapters.sim.bullet import Bullet
 from upsy_hw.adapters.sim.camera import Camera, Placing, Renderer
-from upsy_hw.adapters.sim.chamber import Chamber, Edge
+from upsy_hw.adapters.sim.chamber import FRONT, Chamber, Edge
 from upsy_hw.adapters.sim.conditions import Conditions
 from upsy_hw.adapters.sim.robot import Robot
+from upsy_hw.adapters.sim.screens import WindowTexture
 from upsy_hw.model.agent import NOTHING
 from upsy_hw.model.errors import InputError
 from upsy_hw.model.rig import Rig
@@ -50,6 +51,8 @@ class World:
         )
         self.chamber = Chamber(bullet, rig, screens)
         self.robot = Robot(bullet, body)
+        in_window = self.chamber.screens.items() if conditions.window else ()
+        self._textures = {name: WindowTexture(bullet, face, FRONT) for name, (_, face) in in_window}
         bullet.configureDebugVisualizer(bullet.COV_ENABLE_GUI, 0)
         bullet.configureDebugVisualizer(bullet.COV_ENABLE_SHADOWS, 0)
         bullet.resetDebugVisualizerCamera(0.5, -70, -25, (-0.1, 0, 0.1))
@@ -105,6 +108,8 @@ class World:
             self.chamber.signal(0)
         if self._conditions.window:
             self._keep_to_real_time()
+            for name, texture in self._textures.items():
+                texture.show(self._pictures().get(name))
         reward, self._reward = self._reward, 0.0
         return self.camera.latest(self.time_ns, wants_pixels), self.robot.joints(), reward
 
