@@ -24,7 +24,7 @@ MISHAPS = (
     *("jam", "chatter", "nap"),
 )
 """Each is a method of `Ordeal`."""
-OUTPUTS = "reward", "tone"
+OUTPUTS = "reward", "tone", "laser", "speaker"
 
 
 @dataclass
@@ -196,6 +196,10 @@ class Ordeal:
 
     def _trace(self, time_ns: int, channel: str, level: int) -> None:
         time_s = to_s(time_ns)
+        if (channel, level) == ("speaker", 1):
+            return  # Its pitch is told instead, also for a tone that takes another's place.
+        if channel == "speaker.hz":
+            channel, level = "speaker", 1
         if level and (channel in OUTPUTS or channel.startswith("contact.")):
             self._seen.rises.append((time_s, channel))
         elif channel in OUTPUTS:

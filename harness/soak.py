@@ -1,7 +1,7 @@
 """`python -m harness.soak [--hours 24]` runs a rig through mishaps and audits its records.
 
 The firmware runs on the emulated chip in lock step, under whole sessions with a registered subject
-at the pins and a pellet dispenser. About every 90 s one of `ordeal.MISHAPS` strikes, often in
+at the pins, a pellet dispenser, a laser and, on a Mega, a speaker. About every 90 s one of `ordeal.MISHAPS` strikes, often in
 mid-reward. The adapter runs in this process so that the board outlives it. A new session starts
 where one ends, and each one's record and ledger are held against the pins.
 """
@@ -26,23 +26,35 @@ from harness.emulated_rig import SPARE_PIN, edited_rig
 from harness.operators import run_with
 from harness.ordeal import Ordeal
 from harness.soak_audit import Evidence, audit
+from upsy_hw.hardware.rigfile import load_rig
 from upsy_hw.lab.subjects.ledger import given_on
 from upsy_hw.lab.subjects.profile import Subject, add_subject
 from upsy_hw.model.errors import InputError
+from upsy_hw.model.stimuli import Tone
 from upsy_hw.model.task import stream
 from upsy_hw.session.replay import replay
 from upsy_hw.tasks.number import Number
 
+STIMULATORS = {
+    "bench": {"outputs": {"laser": {"pin": "A3"}}},
+    "box": {"outputs": {"laser": {"pin": "D4"}, "house": {"pin": "D5"}}, "speaker": {"pin": "D6"}},
+}
+
 
 class Generous(Number, frozen=True):
-    """`number` with rewards and penalties that last, so that a stop finds them running."""
+    """`number` with outputs of every kind that last, so that a stop finds them running."""
 
     name = "generous"
 
+    sounds: bool = False
+
     def needs(self):
-        return replace(Number.needs(self), penalties=True)
+        return replace(Number.needs(self), penalties=True, outputs=("laser",), sounds=self.sounds)
 
     async def play(self, stage, item):
+        await stage.pulse("laser", width_s=stage.random.uniform(0.1, 2))
+        if self.sounds:
+            await stage.sound(Tone(stage.random.uniform(200, 900), stage.random.uniform(0.1, 2)))
         await Number.play(self, stage, item)
         if stage.score:
             await stage.reward(stage.score * stage.random.randint(1, 8))
@@ -51,7 +63,7 @@ class Generous(Number, frozen=True):
 def pellet_rig(base: str) -> str:
     pellets = {"kind": "pellet", "drop_sensor": "chute", "gap_ms": 170}
     chute = {"pin": SPARE_PIN[base], "active_low": False}
-    return edited_rig(base, dispenser=pellets, sensors={"chute": chute})
+    return edited_rig(base, dispenser=pellets, sensors={"chute": chute}, **STIMULATORS[base])
 
 
 def new_subject(name: str, random: Random, minutes_left: float, scale: float) -> Subject:
@@ -79,7 +91,8 @@ def soak(hours: float, rig: str, seed: int, mean_interval_s: float, out: Path) -
 
 def _soak(hours: float, rig: str, seed: int, mean_interval_s: float) -> dict[str, Any]:
     ordeal, tally, problems = Ordeal(rig, seed, mean_interval_s), Counter[str](), []
-    random, task, slowest_stop_s = stream(seed, "soak limits"), Generous(), 0.0
+    random, slowest_stop_s = stream(seed, "soak limits"), 0.0
+    task = Generous(sounds=load_rig(rig).rig.speaker is not None)
     numbers = count(1)
     while (left_s := hours * 3600 - ordeal.now_s) > 0:
         number = next(numbers)

@@ -9,7 +9,7 @@ from math import inf, isclose
 
 from harness.ordeal import OUTPUTS, Observations
 from upsy_hw.lab.subjects.profile import Limits
-from upsy_hw.model.events import Fault, Note, Paid, Pressed, Reward
+from upsy_hw.model.events import Fault, Note, Paid, Play, Pressed, Pulse, Reward, Started
 from upsy_hw.model.record import Entry, OperatorAct
 from upsy_hw.model.time import to_ns, to_s
 
@@ -109,6 +109,7 @@ def _match_edges(evidence: Evidence, tally: Counter[str]) -> Iterator[str]:
     pin_time_s, unrecorded = evidence.pin_time_s, list(evidence.seen.rises)
     recoveries = [note.time_ns for note in evidence.recoveries]
     blind = [(0.0, pin_time_s(0)), (pin_time_s(evidence.entries[-1].time_ns), inf)]
+    cued: dict[int, str] = {}
     for entry in evidence.entries:
         match entry:
             case Pressed(button=name) | Note(topic="chatter", data={"button": name}):
@@ -117,6 +118,14 @@ def _match_edges(evidence: Evidence, tally: Counter[str]) -> Iterator[str]:
                 channel = f"contact.{name}"
             case Note(topic="pulse", data={"output": channel}):
                 pass
+            case Pulse(cue=cue, output=output):
+                cued[cue] = output
+                continue
+            case Play(cue=cue):
+                cued[cue] = "speaker"
+                continue
+            case Started(cue=cue):
+                channel = cued[cue]
             case Fault() if "turned all off" not in entry.reason:
                 back_ns = next((t for t in recoveries if t > entry.time_ns), None)
                 back_s = inf if back_ns is None or entry.fatal else pin_time_s(back_ns)
@@ -138,7 +147,8 @@ def _match_edges(evidence: Evidence, tally: Counter[str]) -> Iterator[str]:
 
 
 def _kind(channel: str) -> str:
-    return "pulses" if channel in OUTPUTS else "drops" if channel == "contact.chute" else "presses"
+    named = {"contact.chute": "drops", "laser": "trains", "speaker": "sounds"}
+    return named.get(channel, "pulses" if channel in OUTPUTS else "presses")
 
 
 def _check_amounts(evidence: Evidence, tally: Counter[str]) -> Iterator[str]:

@@ -98,7 +98,7 @@ def test_a_box_gets_its_own_file_and_a_dated_calibration(emulate):
     assert file.text.startswith("# By the window") and file.rig.board.serial_number == "A5"
 
     upsy("rig", "new", "two", "--from", "one")
-    assert [(rig["name"], rig["reward"]) for rig in upsy_json("rig", "list")][2:] == [
+    assert [(rig["name"], rig["reward"]) for rig in upsy_json("rig", "list")][-2:] == [
         ("one", "4.008 ul"),
         ("two", "1 pulse"),
     ]

@@ -11,7 +11,7 @@ from upsy_hw.adapters.serial.adapter import SerialAdapter
 from upsy_hw.hardware.rigfile import load_rig
 from upsy_hw.lab.training.shaping import PressLit
 from upsy_hw.model.errors import InputError
-from upsy_hw.model.events import Fault, Note, Onset, Paid, Pressed, Reward
+from upsy_hw.model.events import Fault, Note, Onset, Paid, Pressed, Released, Reward
 from upsy_hw.session.replay import replay
 from upsy_hw.testing.probes import Counter, entries
 
@@ -86,13 +86,14 @@ def test_a_silent_board_is_given_up_though_its_port_stays_open():
 
 def test_presses_wait_for_a_frozen_host_and_a_full_queue_is_reported(rig_name):
     emulated = EmulatedRig(edited_rig(rig_name, sync=None))
-    for presses, reported in ((20, 20), (40, 30)):
+    room = {"bench": 30, "box": 62}[rig_name]  # One place more goes to the lapse.
+    for presses in (room // 2, 40):
         emulated.run(0.1)
         for press in range(presses):
             emulated.press("left", press * 50 * MS)
         emulated.freeze(2.5)
         events = emulated.run(4)
-        assert sum(isinstance(event, Pressed) for event in events) == reported
+        assert sum(isinstance(event, Pressed | Released) for event in events) == room
     assert ["overflowed" in fault.reason for fault in emulated.of(Fault)] == [False, False, True]
 
 

@@ -13,7 +13,7 @@ from upsy_hw.adapters.serial.adapter import SerialAdapter
 from upsy_hw.adapters.serial.checkup import check_up
 from upsy_hw.adapters.serial.protocol import FAST_BAUD, SLOW_BAUD, ToBoard, encode, lead_in
 from upsy_hw.adapters.serial.workbench import workbench
-from upsy_hw.model.events import Fault, Onset, Paid, Pressed
+from upsy_hw.model.events import Fault, Onset, Paid, Pressed, Released
 
 OLD_NANO = "bootloaders/atmega/ATmegaBOOT_168_atmega328.hex"
 
@@ -69,7 +69,9 @@ class TestSpikes:
         emulated.run(1.2, emulated.reward(10))
         assert [press.button for press in emulated.of(Pressed)] == ["middle"] * 10
         assert [paid.fate for paid in emulated.of(Paid)] == ["paid"] and not emulated.of(Fault)
-        times = [event.time_ns for event in emulated.events]
+        assert [release.button for release in emulated.of(Released)] == ["middle"] * 10
+        # A release that no task waits for is told only when it is sure, and holds nothing back.
+        times = [event.time_ns for event in emulated.events if not isinstance(event, Released)]
         assert times == sorted(times)
 
     @pytest.mark.parametrize(

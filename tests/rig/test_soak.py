@@ -11,7 +11,7 @@ def test_short_soaks_reconcile(tmp_path):
     for seed in range(1, 7):
         report = soak.soak(0.25, "bench", seed, mean_interval_s=15, out=tmp_path / str(seed))
         assert report["problems"] == []
-        assert report["sessions"] > 1 and report["pulses recorded"] > 50
+        assert report["sessions"] > 1 and report["pulses recorded"] > 50 < report["trains recorded"]
         unmet -= {kind for kind, count in (report | report["mishaps"]).items() if count}
         if not unmet:
             break

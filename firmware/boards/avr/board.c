@@ -192,7 +192,7 @@ ISR(SERIAL_RX_vect) { take_byte(); }
 
 inline __attribute__((always_inline)) void board_catch_up(void)
 {
-    if (UCSR0A & _BV(RXC0))
+    while (UCSR0A & _BV(RXC0))
         take_byte();
 }
 

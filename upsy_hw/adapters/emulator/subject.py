@@ -156,6 +156,8 @@ class Finger(Subject):
                 if hold_s is None or (hold_s == NEVER and not self._channels.releases):
                     self._held_until_ns[button] = time_ns + HOLD_NS
                     self._tapped_ns = time_ns + HOLD_NS + self._lift_ns
+                    if button in self._rig.buttons:
+                        self._repeat_ns = 0  # Only the finger paces taps, so it can hammer a key.
                 else:
                     hold_ns = NEVER if hold_s == NEVER else max(to_ns(hold_s), _LEAST_HOLD_NS)
                     self._held_until_ns[button] = time_ns + hold_ns
