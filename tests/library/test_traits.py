@@ -14,10 +14,17 @@ from upsy_hw.tasks import load_task, task_classes
 
 PACKAGE = ROOT / "upsy_hw"
 NAMES = {*task_classes(), *IMPORTED}
-THEIR_OWN = ("tasks/", "tables/trials.py", "records/migration.py")
+THEIR_OWN = ("tasks/", "tables/trials/", "records/migration.py")
 """The classes, what an import makes of a table, and the traits of records that had none."""
 DEFAULTS = ("gym/", "cli/demo.py", "cli/rig.py", "studies/cohort.py", "testing/adapters.py")
 """These may choose a task to run, but may not ask which one they have."""
+OTHER_SENSES = {"choice", "schedule"}
+"""These are everyday words here too. They name a task where something's `name` is held to them."""
+
+
+def is_about_a_name(node):
+    asked = getattr(node, "left" if isinstance(node, ast.Compare) else "subject", None)
+    return isinstance(asked, ast.AST) and ast.unparse(asked).endswith(("name", "task"))
 
 
 def named_tasks(path, may_choose):
@@ -25,8 +32,10 @@ def named_tasks(path, may_choose):
     # A key of that spelling, such as a stage's "number", names no task.
     keys = [key for node in ast.walk(tree) if isinstance(node, ast.Dict) for key in node.keys]
     asking = [n for n in ast.walk(tree) if isinstance(n, ast.Compare | ast.MatchValue)]
+    of_names = {n for top in ast.walk(tree) if is_about_a_name(top) for n in ast.walk(top)}
     for node in (n for top in (asking if may_choose else [tree]) for n in ast.walk(top)):
-        if isinstance(node, ast.Constant) and node.value in NAMES and node not in keys:
+        names = NAMES if node in of_names else NAMES - OTHER_SENSES
+        if isinstance(node, ast.Constant) and node.value in names and node not in keys:
             yield node.lineno
     own_modules = {kind.__module__ for kind in task_classes().values()}
     for node in ast.walk(tree):
@@ -48,7 +57,9 @@ def test_no_generic_module_names_a_task_class():
 
 @pytest.mark.parametrize("name", task_classes())
 def test_each_shipped_class_says_what_its_difficulty_is(name):
-    assert load_task(name, {}).traits().difficulty_label
+    task = load_task(name, {})
+    has_difficulty = type(task).difficulty is not upsy_hw.TaskClass.difficulty
+    assert bool(task.traits().difficulty_label) == has_difficulty
 
 
 def test_released_records_get_the_traits_that_their_class_declares():

@@ -11,7 +11,7 @@ import numpy as np
 from scipy.special import chdtri, expit, xlogy
 
 from upsy_hw.measures.estimate import Floats, Indices, Mask, Outcomes, UnsupportedError, estimate
-from upsy_hw.measures.intervals import ALPHA, Design, pooled, proportion
+from upsy_hw.measures.intervals import ALPHA, proportion, widened
 
 HABITS = ("win_stay", "lose_shift")
 Q_LEARNING = ("learning_rate", "inverse_temperature")
@@ -65,8 +65,10 @@ def _leads(choices: Choices, rates: Floats) -> Floats:
 
     places = np.arange(count)
     chosen_at = np.where(choices.option == np.arange(choices.options)[:, None], places, -1)
-    last = np.maximum.accumulate(np.roll(chosen_at, 1, axis=1) * (places > 0) - (places == 0), 1)
-    last[choices.session[last] != choices.session] = -1  # The last column of `after`, which is 0.
+    # Each option's latest earlier choice in the session, or else −1, where `after` has 0.
+    last = np.full_like(chosen_at, -1)
+    last[:, 1:] = np.maximum.accumulate(chosen_at[:, :-1], axis=1)
+    last[choices.session[last] != choices.session] = -1
     turned = (choices.option + np.arange(choices.options)[:, None]) % choices.options
     values = after[:, last[turned, places]]
     leads: Floats = values[:, 1:] - values[:, :1]
@@ -113,8 +115,8 @@ def _profile(choices: Choices, logits: Floats) -> Floats:
 def _closer(choices: Choices, profile: Floats, floor: float, count: int) -> Floats:
     """With more points across those that are at or above `floor`."""
     above = np.flatnonzero(profile[2] >= floor)
-    ends = profile[0, np.clip([above[0] - 1, above[-1] + 1], 0, profile.shape[1] - 1)]
-    profile = np.hstack([profile, _profile(choices, np.linspace(*ends, count)[1:-1])])
+    first, last = profile[0, np.clip([above[0] - 1, above[-1] + 1], 0, profile.shape[1] - 1)]
+    profile = np.hstack([profile, _profile(choices, np.linspace(first, last, count)[1:-1])])
     return profile[:, np.unique(profile[0], return_index=True)[1]]
 
 
@@ -152,8 +154,7 @@ def _margins(choices: Choices, at: float, beta: float) -> Floats:
     level, slope, _ = _each_choice(leads, np.full(2, beta))
     pulls = np.array([(level[1] - level[0]) / 1e-4, slope[0]])
     influences = np.linalg.pinv(pulls @ pulls.T) @ pulls
-    designs = [pooled(Design(), own - own.mean(), choices.subject) for own in influences]
-    return margin * np.array([design.inflation for design in designs])
+    return widened(margin, influences, choices.subject)
 
 
 def _check(choices: Choices, peak: float) -> None:

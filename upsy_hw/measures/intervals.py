@@ -215,3 +215,9 @@ def pooled(design: Design, residuals: Floats, subject: Indices) -> Design:
         return design._replace(inflation=np.inf) if design.dependent else design
     few = (t_quantile(subjects - 1, design.alpha) / z_quantile(design.alpha)) ** 2
     return design._replace(inflation=max(1.0, design_effect(residuals, subject) * few))
+
+
+def widened(margin: float, influences: Floats, subject: Indices) -> Floats:
+    """A profile likelihood's margin for each parameter, from each item's influence on that one."""
+    designs = [pooled(Design(), own - own.mean(), subject) for own in influences]
+    return np.array([margin * design.inflation for design in designs])

@@ -46,12 +46,9 @@ class Items(ItemTable):
         return self.has_score and self.task.traits.has_difficulty and not self.task.traits.signal
 
     @column
-    def score(self) -> Floats:  # type: ignore[override]
+    def score(self) -> Floats:
         """In detection it is 1 or −1, whatever the class pays for each kind of answer."""
-        logged: Floats = vars(ItemTable)["score"].compute(self)
-        if not self.task.traits.signal:
-            return logged
-        return self.detection.astype(float)
+        return self.detection.astype(float) if self.task.traits.signal else self._logged_score
 
     @property
     def balanced_weight(self) -> Floats:

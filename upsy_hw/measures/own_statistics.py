@@ -39,7 +39,8 @@ def measure_statistic(items: Items, statistic: Statistic) -> Estimate:
     kept, design = items.where(among), items.design._replace(averages=False)
     match statistic.kind:
         case "share":
-            return subjects_mean(values[among] != 0, kept.subject, (0, 1), design, kept.session)
+            happened = np.sign(np.abs(values[among]))
+            return subjects_mean(happened, kept.subject, (0, 1), design, kept.session)
         case "mean":
             bounds = _likely_bounds(values[among])
             return subjects_mean(values[among], kept.subject, bounds, design, kept.session)

@@ -31,7 +31,7 @@ class column(Generic[T]):  # noqa: N801 - it is used as `property` is.
     """A value for each row. It is worked out once, when first asked for, on the whole table."""
 
     def __init__(self, compute: Callable[[Any], NDArray[T]]) -> None:
-        self.compute = compute
+        self._compute = compute
         self.__doc__ = compute.__doc__
 
     def __set_name__(self, owner: type, name: str) -> None:
@@ -41,7 +41,7 @@ class column(Generic[T]):  # noqa: N801 - it is used as `property` is.
         if table is None:  # As `help` asks for it.
             return self
         if table._whole is None:
-            values = vars(table)[self._name] = self.compute(table)
+            values = vars(table)[self._name] = self._compute(table)
             return values
         # A part keeps no copies, so that millions of rows can be parted in many ways.
         whole: NDArray[T] = getattr(table._whole, self._name)
@@ -100,7 +100,7 @@ class ItemTable:
         return np.concatenate([np.empty(0, kind), *parts], dtype=kind)[self._kept]
 
     item = _logged("item", np.int32)
-    score = _logged("score", np.float64)
+    _logged_score = _logged("score", np.float64)
     difficulty = _logged("difficulty", np.float64)
     weight = _logged("weight", np.float64)
     scored = _logged("scored", np.bool_)
@@ -110,6 +110,10 @@ class ItemTable:
     latency_s = _logged("latency_s", np.float64)
     """The mean of the item's answers, or NaN. For statistics of latency, use `answers`."""
     _status = _logged("status", np.int8)
+
+    @column
+    def score(self) -> Floats:
+        return self._logged_score
 
     @column
     def session(self) -> Indices:
@@ -146,7 +150,7 @@ class ItemTable:
     @column
     def answered(self) -> Mask:
         """In detection, not to respond is an answer too."""
-        return self.has_status("answered") | (self.detection != 0)
+        return self.has_status("answered") | self.detection.astype(bool)
 
     @column
     def missing(self) -> Mask:
@@ -180,7 +184,7 @@ class ItemTable:
         """Played to its end, and neither right nor wrong."""
         possible = self.of_sessions(own.manifest.task.has_ties for own in self.sessions)
         tie: Mask = self.answered & ~self.cut_off & (self.score == 0) & possible.astype(bool)
-        return tie & (self.detection == 0) & ~self.anticipated
+        return tie & ~self.detection.astype(bool) & ~self.anticipated
 
     @column
     def wrong(self) -> Mask:

@@ -104,9 +104,8 @@ class Session:
         end = entries[-1] if entries and type(entries[-1]) is SessionEnded else None
         try:
             session = cls.of(record.manifest, outcomes, end, record.folder, count_fates(entries))
-            changes = _as_lines([outcome.changed for outcome in outcomes])
-            is_changed = changes.count(b"{}") < len(changes)
-            return session._with_parts(entries) if is_changed else session
+            changes, _ = _encode_objects([outcome.changed for outcome in outcomes])
+            return session if changes in (b"", b"{}") else session._with_parts(entries)
         except (ValueError, TypeError, OverflowError, msgspec.DecodeError) as error:
             raise InputError(f"{record.folder} is damaged: {error}. Restore a copy.") from error
 
@@ -134,10 +133,8 @@ class Session:
         columns["latency_s"] = np.array(each["latency_ns"], float) / NS_PER_S
         columns["status"] = _shared(tuple(map(STATUSES.index, each["status"])), np.int8)
         actions, columns["action"] = encode(each["action"])
-        lines, columns["parameter_set"] = encode(_as_lines(each["parameters"]))
-        _check_objects(parameter_lines := b"\n".join(lines))
-        notes, columns["note_set"] = encode(_as_lines(each["notes"]))
-        _check_objects(note_lines := b"\n".join(notes))
+        parameter_lines, columns["parameter_set"] = _encode_objects(each["parameters"])
+        note_lines, columns["note_set"] = _encode_objects(each["notes"])
         amounts, columns["amount"] = encode(each["rewards"])
         last = end or (outcomes[-1] if outcomes else None)
         chosen = next((outcome.chosen for outcome in outcomes if outcome.counts), {})
@@ -296,11 +293,17 @@ def _shared(values: tuple[Any, ...], kind: type) -> NDArray[Any]:
     return column
 
 
-def _as_lines(values: Sequence[object]) -> list[bytes]:
-    lines = encoder.encode_lines(values).splitlines()
-    if len(lines) != len(values):
+def _encode_objects(values: Sequence[object]) -> tuple[bytes, NDArray[Any]]:
+    """As `encode`, with the distinct objects as lines of JSON."""
+    if values and values[0] is values[-1] and values.count(values[0]) == len(values):
+        # Most logs leave them out, and then all are the one default.
+        lines, places = [encoder.encode(values[0])], _shared((0,) * len(values), np.uint8)
+    else:
+        lines, places = encode(encoder.encode_lines(values).splitlines())
+    if len(places) != len(values):
         raise ValueError("an item's parameters or notes run over several lines")
-    return lines
+    _check_objects(joined := b"\n".join(lines))
+    return joined, places
 
 
 def _packed(lines: bytes) -> bytes:

@@ -85,8 +85,9 @@ def psychometric(sides: Sequence[Side]) -> Plot | None:
         return None
     drawing.zero_line(axes, upright=True)
     axes.axhline(0.5, color=GREY, linewidth=0.7, zorder=0)
-    names = [side.items.task.traits.difficulty_label for side in sides]
-    name = drawing.brief(max(names, key=len) or "stimulus", 60)
+    # A class knows what its stimulus is, and an imported table does not.
+    named = min((side.items for side in sides), key=lambda items: items.sessions[0].is_imported)
+    name = drawing.brief(named.task.traits.difficulty_label or "stimulus", 60)
     axes.set(
         xlabel=f"Signed {name[0].lower()}{name[1:]} (above 0 is right)",
         ylabel="Share of choices to the right",
@@ -115,7 +116,7 @@ def roc(sides: Sequence[Side]) -> Plot | None:
             continue
         colour, (across, up) = style["color"], map(estimates.get, rates)
         axes.plot(alarms, ndtr(ndtri(alarms) + estimates["d_prime"]["value"]), color=colour, lw=0.8)
-        axes.hlines(up["value"], across["low"], across["high"], color=colour)
+        axes.hlines(up["value"], across["low"], across["high"], color=colour, linewidth=0.8)
         handles[side.label] = drawing.error_bars(axes, [across["value"]], [up], **style)
         own = [[each[name]["value"] for name in rates] for each in _own(side, "d_prime")]
         axes.plot(*np.reshape(own, (-1, 2)).T, ".", color=colour, alpha=0.45, markeredgewidth=0)
@@ -136,9 +137,8 @@ def roc(sides: Sequence[Side]) -> Plot | None:
 def _yes_by_difficulty(axes: Axes, items: Items, style: Mapping[str, Any]) -> None:
     for signal, look in ((1, {"linestyle": "-"}), (0, {"linestyle": "--", "mfc": "white"})):
         kind = items.where((items.detection != 0) & (items.signal == signal))
-        drawing.error_bars(
-            axes, *_shares(kind, kind.difficulty, kind.response == 1), **style, **look
-        )
+        at, shares = _shares(kind, kind.difficulty, kind.response == 1)
+        drawing.error_bars(axes, at, shares, **{**style, **look})
     axes.set(xlabel=difficulty_name(items.task.traits), ylabel="Share of yes", ylim=(-0.03, 1.03))
 
 
@@ -151,7 +151,8 @@ def _own(side: Side, name: str) -> list[Mapping[str, Any]]:
 def outcomes(sides: Sequence[Side]) -> Plot | None:
     if not all(side.items.task.traits.reward for side in sides):
         return None
-    axes, handles = drawing.new_axes(), {}
+    axes = drawing.new_axes()
+    handles: dict[str, Any] = {}
     for index, side in enumerate(sides):
         style = _style(index, len(sides))
         with suppress(UnsupportedError):
@@ -193,7 +194,8 @@ def estimates(sides: Sequence[Side]) -> Plot | None:
         return None
     terms, rows = glossary.terms(summaries), glossary.in_fours(names)
     figure = drawing.new_figure(len(rows) * (0.75 + 0.42 * len(sides)))
-    grid = figure.subplots(len(rows), len(rows[0]), sharey=True, squeeze=False).ravel()
+    layout: dict[str, Any] = {"sharey": True, "squeeze": False, "gridspec_kw": {"wspace": 0.1}}
+    grid = figure.subplots(len(rows), len(rows[0]), **layout).ravel()
     for unused in grid[len(names) :]:
         unused.remove()
     for axes, name in zip(grid, names, strict=False):

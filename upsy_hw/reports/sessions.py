@@ -107,10 +107,6 @@ def procedure_of(session: Session, interface: int) -> dict[str, Any]:
 def caveats(items: ItemTable) -> list[str]:
     """Where sessions of one class are not the plain sample of it that the estimates assume."""
     notes, sessions = [], items.sessions
-    if not len(items) and all(session.is_imported for session in sessions):
-        return [
-            "The log was not parted into items. For a score, import it with --trial and --correct."
-        ]
     manifests = [session.manifest for session in sessions]
     if any(session.is_part for session in sessions):
         notes.append("Settings were changed in mid-session. These are the items under one set.")
@@ -133,7 +129,8 @@ def caveats(items: ItemTable) -> list[str]:
         for s in sessions
     ):
         notes.append("A session ended before it had reached the precision asked for.")
-    if not manifests[0].task.timed and (cut := np.count_nonzero(items.cut_off & items.answered)):
+    cut = np.count_nonzero(items.cut_off & items.has_status("answered") & (items.detection == 0))
+    if cut and not manifests[0].task.timed:
         notes.append(
             f"The time limit cut off {cut} of the items after their first answer, and they have "
             "their score at that moment. If that was not meant, raise --time-limit."

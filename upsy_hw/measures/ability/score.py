@@ -10,7 +10,6 @@ from upsy_hw.measures.estimate import (
     Estimate,
     Floats,
     Indices,
-    Mask,
     UnsupportedError,
     estimate,
 )
@@ -55,7 +54,7 @@ def subject_scores(items: Items) -> Floats:
 
 
 def subjects_mean(
-    values: Floats | Mask,
+    values: Floats,
     subject: Indices,
     bounds: Bounds,
     design: Design,
@@ -65,19 +64,17 @@ def subjects_mean(
 ) -> Estimate:
     """The mean of the subjects' means. With several, the interval is for their population.
 
-    With one whose items are dependent, it is over each item's `session`.
+    Where items are dependent, give each one's `session`.
     """
-    values = np.asarray(values, float)
     if weights is None:
         weights, design = np.ones_like(values), design._replace(max_weight=1.0)
     total = np.bincount(subject, weights)
     present = total > 0
     means = np.bincount(subject, weights * values)[present] / total[present]
     name = "mean" if (weights == 1).all() else "importance-weighted mean"
-    if len(means) == 1 and design.dependent:
-        assert session is not None
+    if len(means) == 1 and design.dependent and session is not None:
         interval = _over_sessions(values, session, bounds, design, weights)
-        return estimate(means[0], interval, f"{name}, t interval over sessions")
+        return estimate(means[0], interval, f"{name}, beta interval over sessions")
     if len(means) == 1:
         interval = mean_interval(values, bounds, design, weights)
         method = "t interval" if design.allows_t(values) else design.method
@@ -91,7 +88,10 @@ def subjects_mean(
     per_item *= weights
     fixed = design._replace(anytime=False, max_weight=1.0, averages=design.allows_t(values))
     per_item /= per_item.max()
-    low, high = mean_interval(values, bounds, fixed, per_item)
+    if design.dependent and session is not None:
+        low, high = _over_sessions(values, session, bounds, design, per_item)
+    else:
+        low, high = mean_interval(values, bounds, fixed, per_item)
     half = t_half_width(means, share[present], design.alpha)
     interval = max(bounds[0], min(low, value - half)), min(bounds[1], max(high, value + half))
     return estimate(value, interval, f"{name} over {len(means)} subjects, t interval")
@@ -100,16 +100,15 @@ def subjects_mean(
 def _over_sessions(
     values: Floats, session: Indices, bounds: Bounds, design: Design, weights: Floats
 ) -> Bounds:
-    """A task's memory is empty at a session's start, so sessions are independent of each other."""
+    """A task's memory is empty at a session's start, so each session is one independent value.
+
+    Student's t would not do: a few sessions can agree by chance, and yet hide another kind.
+    """
     total = np.bincount(session, weights)
     if (present := total > 0).sum() < 2:
         return NO_INTERVAL
     means = np.bincount(session, weights * values)[present] / total[present]
-    value = np.average(means, weights=total[present])
-    half = t_half_width(means, total[present], design.alpha)
-    fixed = design._replace(anytime=False, averages=design.allows_t(values))
-    low, high = mean_interval(values, bounds, fixed, weights)
-    return max(bounds[0], min(low, value - half)), min(bounds[1], max(high, value + half))
+    return mean_interval(means, bounds, Design(alpha=design.alpha), total[present] / total.max())
 
 
 def t_half_width(values: Floats, rho: Floats, alpha: float = ALPHA) -> float:

@@ -18,7 +18,7 @@ from upsy_hw.measures.estimate import (
     UnsupportedError,
     estimate,
 )
-from upsy_hw.measures.intervals import ALPHA, Design, pooled
+from upsy_hw.measures.intervals import ALPHA, widened
 
 NAMES = ("bias", "sigma", "lapse_left", "lapse_right")
 BIAS, LOG_SIGMA, LEFT, RIGHT = range(4)
@@ -51,15 +51,16 @@ class ChoicesByStimulus(NamedTuple):
     @classmethod
     def of(cls, stimulus: Floats, chose_right: Mask) -> Self:
         levels, level = np.unique(stimulus, return_inverse=True)
-        right = np.bincount(level, chose_right, len(levels))
+        right = np.bincount(level, chose_right, len(levels)).astype(float)
         return cls(levels, right, np.bincount(level) - right).merged(MAX_LEVELS)
 
     def merged(self, most: int) -> Self:
         if len(self.stimulus) <= most:
             return self
         part, given = np.arange(len(self.stimulus)) * most // len(self.stimulus), self.given
-        stimulus = np.bincount(part, self.stimulus * given) / np.bincount(part, given)
-        return type(self)(stimulus, np.bincount(part, self.right), np.bincount(part, self.left))
+        each = (self.stimulus * given, self.right, self.left)
+        stimulus, right, left = (np.bincount(part, own).astype(float) for own in each)
+        return type(self)(stimulus / (right + left), right, left)
 
     @property
     def given(self) -> Floats:
@@ -191,13 +192,13 @@ class PsychometricFit:
         margin = chdtri(1, ALPHA) / 2 * (_SLACK + _SMALL_SAMPLE_ITEMS / len(stimulus))
         if subject[0] == subject[-1]:
             return np.full(4, margin)
-        each = ChoicesByStimulus(stimulus, chose_right * 1.0, ~chose_right * 1.0)
+        right = chose_right.astype(float)
+        each = ChoicesByStimulus(stimulus, right, 1 - right)
         (p,), (slopes,) = each.slopes(self.best[None])
         variance = np.maximum(p * (1 - p), 1 / len(p))
-        pulls = slopes * (chose_right - p) / variance
+        pulls = slopes * (right - p) / variance
         influences = np.linalg.pinv(slopes / variance @ slopes.T) @ pulls
-        designs = [pooled(Design(), own - own.mean(), subject) for own in influences]
-        return margin * np.array([design.inflation for design in designs])
+        return widened(margin, influences, subject)
 
     def intervals(self, margins: Floats) -> Floats:
         """Rows of each parameter's lower and upper ends. An end that the data leave open is ±∞."""
