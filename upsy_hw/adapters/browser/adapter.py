@@ -49,6 +49,7 @@ if TYPE_CHECKING:
 NO_WAIT = -1
 """As a step's `until_ns`, it asks only for what has come already."""
 _LEAST_TRUE_SCALE = 0.99
+_MOST_DROPPED, _FEW_FRAMES = 0.1, 5
 
 
 class Browser:
@@ -71,6 +72,7 @@ class Browser:
         self._unpaid: set[int] = set()
         self._unstarted: set[int] = set()
         self._size: Size | None = None
+        self._has_stuttered = False
         if layout.windows or layout.sounds:
             link.chunks = self._stock.chunk
         number, count = part or (1, 1)
@@ -195,13 +197,24 @@ class Browser:
             case "doubled" if is_input:
                 yield Note(now_ns, "double_press", {"button": name})
             case "frames" if is_input:
-                counts = {"shown": report.shown, "dropped": report.dropped}
-                yield Note(now_ns, "frames", {"screen": name, "frame": report.frame} | counts)
+                yield from self._frame_notes(report)
             case "sized" if report.size != self._size:
                 self._size = report.size
                 yield from self._size_notes(report.size)
             case "pong":
                 yield from self._clock.pong(report.id, report.ms, host_ns)
+
+    def _frame_notes(self, report: Report) -> Iterator[Note]:
+        now_ns, shown, dropped = self._clock.now_ns, report.shown, report.dropped
+        which = {"screen": report.button, "frame": report.frame}
+        yield Note(now_ns, "frames", which | {"shown": shown, "dropped": dropped})
+        if dropped > max(shown * _MOST_DROPPED, _FEW_FRAMES) and not self._has_stuttered:
+            self._has_stuttered = True
+            text = (
+                f"A moving picture lost {dropped} of its {shown + dropped} frames. Close other "
+                "programs, or use a faster display or network."
+            )
+            yield alert(now_ns, text)
 
     def _size_notes(self, size: Size) -> Iterator[Note]:
         data = msgspec.to_builtins(size)

@@ -53,10 +53,9 @@ class _Side:
         """Whether it vouches for the time: not before it starts, after a fault, or as it loads."""
         self.lead_ns: int | None = None
         """Of the host's clock over this one."""
-        self.doubt_ns = 0
+        self._link = Note(0, link_topic, {"round_trip_ms": 0})
         self.outbox: list[Command] = []
         self._adapter = adapter
-        self._link_topic = link_topic
 
     def step(self, until_ns: int) -> list[Event]:
         commands, self.outbox = self._adapter.source.known(self.outbox), []
@@ -67,11 +66,18 @@ class _Side:
                 self.reached_ns = max(self.reached_ns, event.time_ns)
             if isinstance(event, Reached | Fault):
                 self.is_ready = isinstance(event, Reached)
-            elif isinstance(event, Note) and event.topic == self._link_topic:
+            elif isinstance(event, Note) and event.topic == self._link.topic:
                 wall_lead_ns = time.time_ns() - host_now_ns()
                 self.lead_ns = to_ns(event.data["host_time_s"]) - wall_lead_ns - event.time_ns
-                self.doubt_ns = round(event.data["round_trip_ms"] * NS_PER_MS / 2)
+                self._link = replace(event)
         return [event for event in events if not isinstance(event, Reached)]
+
+    @property
+    def doubt_ns(self) -> int:
+        """By how much `lead_ns` may be wrong."""
+        link, age_ns = self._link.data, self.reached_ns - self._link.time_ns
+        drift_ns = age_ns * link.get("clock_uncertainty_ppm", 0) / 1e6
+        return int(link["round_trip_ms"] * NS_PER_MS / 2 + drift_ns)
 
 
 class ScreenAndBoard:

@@ -11,13 +11,12 @@ from tempfile import TemporaryDirectory
 from msgspec import Struct
 
 from upsy_hw.adapters.browser.interface import Page
-from upsy_hw.adapters.browser.layout import PHOTODIODE
 from upsy_hw.model.adapter import Adapter, Setup
 from upsy_hw.model.channels import Channels
 from upsy_hw.model.errors import FaultError
 from upsy_hw.model.events import Command, Event, Fault, Note, Onset, Reached, Show
 from upsy_hw.model.needs import Needs
-from upsy_hw.model.rig import Rig
+from upsy_hw.model.rig import PHOTODIODE, Rig
 from upsy_hw.model.time import to_ns
 
 FLASHES = 20
@@ -89,7 +88,7 @@ class _Listener:
 
 
 def _flash(listener: _Listener, flashes: int) -> Delay:
-    """The patch is white in odd frames."""
+    """The patch is black in the first frame, and changes with each."""
     random, delays_ms, flickers = Random(0), [], False
     list(listener.hear([Show(0, 0)], _LONGEST_DELAY_NS))
     for frame in range(1, 2 * flashes + 1):

@@ -6,10 +6,8 @@ from msgspec import Struct
 
 from upsy_hw.model.adapter import Setup
 from upsy_hw.model.needs import Needs
-from upsy_hw.model.rig import Rig
+from upsy_hw.model.rig import PHOTODIODE, Rig
 
-PHOTODIODE = "photodiode"
-"""A board with a sensor of this name watches a patch in the page's corner."""
 _ARROWS = {"left": "←", "right": "→", "up": "↑", "down": "↓"}
 _USUAL_DIRECTIONS = {"left": "left", "middle": "down", "right": "right"}
 _SENSOR_PITCH_MM = 60
@@ -76,7 +74,7 @@ def lay_out(setup: Setup, display_mm: float | None) -> Layout:
         sensors=sensors,
         wheel=wheel,
         sounds=needs.sounds,
-        patch=has_board and PHOTODIODE in rig.sensors,
+        patch=is_box and PHOTODIODE in rig.sensors,
         keys=keys,
         labels=labels,
         display_mm=display_mm,

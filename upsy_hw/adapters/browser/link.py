@@ -85,7 +85,7 @@ class PageLink:
     def __init__(self, host: str, port: int) -> None:
         token = lasting_token(port) if port else new_token()
         self.arrivals: Queue[Arrival] = Queue()
-        self.chunks: Callable[[str, int], bytes | None] = lambda name, number: None
+        self.chunks: Callable[[str, int], bytes | None] = lambda name, index: None
         """Makes what the page fetches. It is called in other threads."""
         self.failure = ""
         """Why a chunk could not be made."""
@@ -116,7 +116,7 @@ class PageLink:
         routes = [
             web.get("/", file_handler(STATIC / "page.html")),
             web.get("/ws", self._listen),
-            web.get(r"/load/{name}/{number:\d{1,9}}", self._give_chunk),
+            web.get(r"/load/{name}/{index:\d{1,9}}", self._give_chunk),
         ]
         try:
             async with serve(routes, [STATIC], host=host, port=port, token=token) as address:
@@ -130,9 +130,9 @@ class PageLink:
             started.set_exception(error)
 
     async def _give_chunk(self, request: web.Request) -> web.Response:
-        name, number = request.match_info["name"], int(request.match_info["number"])
+        name, index = request.match_info["name"], int(request.match_info["index"])
         try:
-            chunk = await asyncio.to_thread(self.chunks, name, number)
+            chunk = await asyncio.to_thread(self.chunks, name, index)
         except Exception as error:
             is_ours = isinstance(error, UpsyError)
             self.failure = str(error) if is_ours else f"The renderer raised {describe(error)}."

@@ -11,7 +11,7 @@ from functools import lru_cache, partial
 from threading import Lock
 from typing import Any
 
-import numpy as np
+import PIL.Image
 from msgspec import Struct
 from msgspec.structs import replace
 
@@ -126,4 +126,4 @@ def _frames_of(chunk: int, length: int) -> range:
 
 
 def _rgba(pixels: Pixels) -> bytes:
-    return np.pad(pixels, ((0, 0), (0, 0), (0, 1)), constant_values=255).tobytes()
+    return PIL.Image.fromarray(pixels).convert("RGBA").tobytes()

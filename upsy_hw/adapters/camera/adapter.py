@@ -13,7 +13,20 @@ from upsy_hw.adapters.camera.regions import Region
 from upsy_hw.adapters.camera.sources import Frame, Recording, open_camera
 from upsy_hw.adapters.camera.spec import parse_camera
 from upsy_hw.model.adapter import STEP_BUDGET_S, Adapter, Setup
-from upsy_hw.model.events import Command, Event, Fault, Note, Onset, Pressed, Reached, Show
+from upsy_hw.model.events import (
+    Command,
+    Event,
+    Fault,
+    Note,
+    Onset,
+    Prepare,
+    Pressed,
+    Reached,
+    Released,
+    Response,
+    Show,
+    TaskEvent,
+)
 from upsy_hw.model.time import to_ns
 
 BLIND_NS = to_ns(0.5)
@@ -22,7 +35,7 @@ BLIND_NS = to_ns(0.5)
 
 class Filmed:
     def __init__(self, inner: Adapter, setup: Setup, spec: str) -> None:
-        name, boxes, sensitivity = parse_camera(spec, setup.channels.buttons)
+        name, boxes, sensitivity = parse_camera(spec, setup.channels.inputs)
         os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "0")  # Its complaints are told as ours.
         cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
         self._camera = camera = open_camera(name, inner.source.clock)
@@ -43,6 +56,7 @@ class Filmed:
         self.source = replace(inner.source, details=inner.source.details | {"camera": details})
         self._inner = inner
         self._folder = setup.folder
+        self._releases = setup.channels.releases
         self._film: Film | None = None
         self._events: deque[Event] = deque()
         self._commands: list[Command] = []
@@ -54,13 +68,15 @@ class Filmed:
     def step(self, commands: Sequence[Command], until_ns: int) -> Sequence[Event]:
         if shows := [command for command in commands if isinstance(command, Show)]:
             self._frame, self._commands = shows[-1], []  # No need now to darken the old one.
+        if any(isinstance(command, Prepare) for command in commands):
+            self._events = deque(e for e in self._events if not isinstance(e, Reached))
         self._commands += commands
         give_up = time.monotonic() + STEP_BUDGET_S / 2
         if self._commands or not self._events:
             self._advance(min(until_ns, self._now_ns) if self._events else until_ns)
         while self._only_time_passed(until_ns) and time.monotonic() < give_up:
             self._advance(until_ns)
-        return list(self._up_to_a_press())
+        return list(self._up_to_a_response())
 
     def close(self) -> None:
         try:
@@ -81,7 +97,7 @@ class Filmed:
         commands, self._commands = self._commands, []
         events = [event for event in self._inner.step(commands, until_ns) if self._is_news(event)]
         if events:
-            self._now_ns = max(self._now_ns, events[-1].time_ns)
+            self._now_ns = max(self._now_ns, *(event.time_ns for event in events))
             # A camera's event goes before a `Reached` of the same instant, which vouches for it.
             self._events += sorted([*self._look(), *events], key=lambda event: event.time_ns)
 
@@ -118,23 +134,26 @@ class Filmed:
         if self._regions and frame.dropped * period_ns >= BLIND_NS:
             yield Fault(time_ns, f"The camera dropped {frame.dropped} frames in a row.")
         for region in self._regions:
+            was_held, uncertainty_ns = region.is_held, period_ns * (frame.dropped + 1)
             if region.is_pressed_by(frame.image, frame.time_ns):
-                yield Pressed(time_ns, region.button, period_ns * (frame.dropped + 1))
+                yield Pressed(time_ns, region.button, uncertainty_ns)
                 if region.button in self._frame.lit:
                     self._frame = replace(self._frame, lit=())
                     self._commands.append(self._frame)
+            elif was_held and not region.is_held and self._releases:
+                yield Released(time_ns, region.button, uncertainty_ns)
 
-    def _up_to_a_press(self) -> Iterator[Event]:
+    def _up_to_a_response(self) -> Iterator[Event]:
         while self._events:
             event = self._events.popleft()
             if isinstance(event, Reached) and self._events and type(self._events[0]) is Reached:
                 continue
-            if isinstance(event, Pressed | Fault | Reached | Onset):
+            if isinstance(event, TaskEvent | Fault):
                 # A live frame can arrive after the inner source has spoken for its instant.
                 self._told_ns = max(self._told_ns, event.time_ns)
-                if isinstance(event, Pressed):
+                if isinstance(event, Response):
                     event.uncertainty_ns += self._told_ns - event.time_ns
                 event.time_ns = self._told_ns
             yield event
-            if isinstance(event, Pressed | Fault):
+            if isinstance(event, Response | Fault):
                 return

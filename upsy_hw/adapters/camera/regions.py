@@ -1,4 +1,4 @@
-"""A region of the picture as a button: entering it is a press."""
+"""A region of the picture as a button: entering it is a press, and leaving it a release."""
 
 import re
 from typing import Annotated
@@ -32,7 +32,7 @@ class Region:
         self._empty = self._grey(empty)
         self._last_ns = 0
         self._entered_ns: int | None = None
-        self._has_pressed = False
+        self.is_held = False
 
     def is_pressed_by(self, image: MatLike, time_ns: int) -> bool:
         """True once a visit, when it has lasted `dwell_s`."""
@@ -41,14 +41,14 @@ class Region:
         covered = float(np.mean(np.abs(grey - self._empty) > sensitivity.contrast))
         # Leaving takes less cover than entering, so a subject at the edge presses only once.
         if covered < sensitivity.cover / 2:
-            self._entered_ns, self._has_pressed = None, False
+            self._entered_ns, self.is_held = None, False
             self._empty += min(elapsed_ns / ADAPTATION_NS, 1) * (grey - self._empty)
         elif covered >= sensitivity.cover and self._entered_ns is None:
             self._entered_ns = time_ns
-        if self._entered_ns is None or self._has_pressed:
+        if self._entered_ns is None or self.is_held:
             return False
-        self._has_pressed = time_ns - self._entered_ns >= to_ns(sensitivity.dwell_s)
-        return self._has_pressed
+        self.is_held = time_ns - self._entered_ns >= to_ns(sensitivity.dwell_s)
+        return self.is_held
 
     def _grey(self, image: MatLike) -> NDArray[np.float32]:
         return cv2.cvtColor(image[self._window], cv2.COLOR_BGR2GRAY).astype(np.float32)

@@ -22,14 +22,16 @@ export class Scene {
     this.lit = [];
     this.turns = 0;
     patch.hidden = !layout.patch;
+    patch.classList.remove("on");
     wheel.hidden = !layout.wheel;
     this.resize();
   }
 
   resize() {
-    const { wall, labels, sensors, display_mm } = this.layout;
-    const { zoom, view, box, screens, pxPerMm, scale } = (this.fitted = fit(wall, display_mm));
-    this.wall = new Wall(wall, zoom);
+    const { labels, sensors } = this.layout;
+    this.fitted = fit(this.layout.wall, this.layout.display_mm);
+    const { wall, view, box, screens, pxPerMm, scale } = this.fitted;
+    this.wall = new Wall(wall);
     this.wall.view(view);
     for (const [name, button] of this.wall.buttons) {
       const [text, kind] = labels[name];
@@ -41,7 +43,7 @@ export class Scene {
     const sizes = this.windows.map((each) => [each.name, each.place(boxOf(each), this.fitted)]);
     document.body.style.setProperty("--wall-top", `${(box.y - view.y) * pxPerMm}px`);
     document.body.style.setProperty("--patch", `${PATCH_MM * pxPerMm}px`);
-    this.size = { px_per_mm: pxPerMm * devicePixelRatio, scale, zoom, windows_px: Object.fromEntries(sizes) };
+    this.size = { px_per_mm: pxPerMm * devicePixelRatio, scale, zoom: wall.zoom, windows_px: Object.fromEntries(sizes) };
     this.isSizeTold = false;
     this.drawLights();
   }
@@ -78,7 +80,8 @@ export class Scene {
     if (order) this.windows.forEach((each, index) => each.show(loads[index], order.frame, nowMs));
     for (const each of this.windows) each.paint(nowMs);
     if (!order) return;
-    patch.classList.toggle("on", order.frame % 2 === 1);
+    if (order.frame > this.latestFrame) patch.classList.toggle("on");
+    this.latestFrame = order.frame;
     [this.coming, this.shown, this.lit] = [null, order, order.lit];
     this.drawLights();
     report("onset", { frame: order.frame, uncertainty_ms: frameMs });

@@ -24,7 +24,7 @@ export function play(cue, load) {
   queue = queue.then(async () => {
     await load?.whenReady;
     if (silences !== silencesThen) return report("started", { id: cue });
-    const buffer = load && (load.buffer ??= asBuffer(load.at(0)[0]));
+    const buffer = load && (load.buffer ??= asBuffer(load.upTo(0).chunk));
     // A start that is put a little ahead falls on the very sample that was asked for.
     const startS = audio.currentTime + 2 * audio.baseLatency + LEAD_S;
     playing?.stop(startS);

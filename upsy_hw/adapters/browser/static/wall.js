@@ -18,13 +18,11 @@ export function gapBetween(a, b) {
   return Math.max(across, a.y - b.y - b.height, b.y - a.y - a.height);
 }
 
-// Where each part goes. Panels are enlarged by `zoom`, upwards from their lower edges.
-export function arrange(wall, zoom = 1) {
-  const panels = named(wall.panels).map((panel) => {
-    const [width, height] = [panel.columns, panel.rows].map((count) => (count + 0.5) * panel.pitch);
-    const at = [panel.at[0], panel.at[1] + (height * (zoom - 1)) / 2];
-    return { ...panel, pitch: panel.pitch * zoom, box: around(at, width * zoom, height * zoom) };
-  });
+export const sizeOf = ({ columns, rows, pitch }) => [columns, rows].map((count) => (count + 0.5) * pitch);
+
+// Where each part goes.
+export function arrange(wall) {
+  const panels = named(wall.panels).map((panel) => ({ ...panel, box: around(panel.at, ...sizeOf(panel)) }));
   const screens = named(wall.screens).map((part) => ({ ...part, box: around(part.at, ...part.size) }));
 
   // A display is often smaller than the wall, so a button grows into the room around it.
@@ -34,7 +32,7 @@ export function arrange(wall, zoom = 1) {
       ...all.map(({ name, at }) => (name === button.name ? Infinity : Math.hypot(at[0] - x, at[1] - up) / 2)),
       ...[...panels, ...screens].map(({ box }) => gapBetween(box, around(button.at, 0, 0))),
     );
-    const r = Math.max(button.diameter / 2, Math.min(button.diameter * zoom, 0.85 * room));
+    const r = Math.max(button.diameter / 2, Math.min(button.diameter * (wall.zoom ?? 1), 0.85 * room));
     const reach = Math.max(r, Math.min(room, 1.5 * r));
     return { ...button, r, reach, box: around(button.at, 2 * r, 2 * r) };
   });
@@ -49,8 +47,8 @@ export function arrange(wall, zoom = 1) {
 }
 
 export class Wall {
-  constructor(wall, zoom = 1) {
-    const { panels, screens, buttons, box } = arrange(wall, zoom);
+  constructor(wall) {
+    const { panels, screens, buttons, box } = arrange(wall);
     this.element = svg("svg", { class: "wall" });
     this.lights = new Map();
     this.buttons = new Map();

@@ -63,10 +63,10 @@ export class TouchWindow {
     const { run } = this;
     if (!run) return;
     const due = this.isMoving ? Math.floor((nowMs - run.startMs) / FRAME_MS + JITTER_FRAMES) : 0;
-    const [chunk, place] = due > run.painted ? run.load.at(due) : [];
-    if (!chunk) return;
+    const { step, chunk, place } = run.load.upTo(due);
+    if (step <= run.painted) return;
     painters[run.load.kind](this.context, run.load, chunk, place);
-    this.canvas.dataset.step = run.painted = due;
+    this.canvas.dataset.step = run.painted = step;
     run.shown++;
   }
 
