@@ -88,6 +88,12 @@ class NeverRewards(Symmetry):
         stage.score = 1 if await ask(stage, item) else -1
 
 
+class PaysEitherWay(Symmetry):
+    async def play(self, stage, item):
+        stage.score = 1 if await ask(stage, item) else -1
+        await stage.reward(1)
+
+
 class ShowsTheScore(Symmetry):
     async def play(self, stage, item):
         await super().play(stage, item)

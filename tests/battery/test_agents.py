@@ -18,6 +18,7 @@ from upsy_hw.session.replay import replay
 from upsy_hw.tasks import load_task, task_classes
 
 SIDES = ("left", "right")
+SPECIAL = {"detector", "limited", "observer", "psychometric", "vote", "weber"}
 
 
 def mean(name, agent, items=200, **settings):
@@ -131,7 +132,7 @@ def test_blind_agents_keep_their_habit_past_a_start_button(agent, actions):
     assert [outcome.action for outcome in result.outcomes] == actions
 
 
-@pytest.mark.parametrize("agent", sorted(AGENTS.built_in.keys() - {"weber", "limited", "vote"}))
+@pytest.mark.parametrize("agent", sorted(AGENTS.built_in.keys() - SPECIAL))
 def test_a_general_agent_takes_every_class(agent):
     for name in task_classes():
         assert upsy_hw.run(name, agent, items=1, seed=1).end.ended == "items", name

@@ -13,6 +13,7 @@ BREAKS = {
     "ideal": [broken.Impossible],
     "observations": [broken.IgnoresWhatIsShown],
     "rewards": [broken.WeighsItsTwin, broken.NeverRewards],
+    "pays": [broken.PaysEitherWay],
     "leak": [broken.ShowsTheScore, broken.Whispers],
     "difficulty": [broken.Backwards, broken.Level],
     "seed": [broken.DrawsElsewhere, broken.KeepsCount, broken.StoresBadly],

@@ -14,10 +14,15 @@ from upsy_hw.tasks import task_classes
 
 def test_a_battery_gives_every_class_and_a_profile_with_intervals():
     summary = upsy_json("battery", "--agent", "ideal", "--items", 6, "--seed", 1, "--out", "b")
-    assert summary["tasks"].keys() == task_classes().keys()
-    for part in summary["tasks"].values():
+    traits = {name: kind().traits() for name, kind in task_classes().items()}
+    assert summary["tasks"].keys() == {name for name in traits if traits[name].has_score}
+    for name, part in summary["tasks"].items():
         score = part["estimates"]["score"]
-        assert part["items"] == 6 and score["low"] < score["value"] <= score["high"]
+        assert part["items"] == 6
+        if traits[name].independent is False:
+            assert score["low"] is None
+        else:
+            assert score["low"] < score["value"] <= score["high"]
     assert "profile" in Path(summary["report"]).read_text().lower()
 
 

@@ -13,6 +13,7 @@ import upsy_hw
 from tests.support import upsy_json
 from upsy_hw import InputError, Press
 from upsy_hw.audit.trials import ZERO, Trials, mean_score
+from upsy_hw.cli.tasks import _as_typed
 from upsy_hw.model.events import Reward, Show
 from upsy_hw.tasks import load_task, series, task_classes
 from upsy_hw.tasks.good_evil import Space, World
@@ -37,14 +38,25 @@ def test_tasks_lists_every_class_with_settings_that_can_be_given_back():
         assert task["ability"] and load_task(task["name"], task["settings"])
 
 
-@pytest.mark.parametrize("name", sorted(task_classes().keys() - {"reaction", "number"}))
+@pytest.mark.parametrize("name", task_classes())
+def test_the_listed_settings_can_be_typed_as_they_are_shown(name):
+    task = load_task(name, {})
+    assert load_task(name, {key: _as_typed(v) for key, v in task.settings().items()}) == task
+
+
+UNBOUNDED = {"discrimination", "five-choice", "reaction", "schedule"}
+"""Their difficulty has no top, or they have none."""
+PROTOCOLS = {"bandit", "five-choice", "go-nogo", "schedule", "two-choice"}
+
+
+@pytest.mark.parametrize("name", sorted(task_classes().keys() - {"reaction", "number"} - PROTOCOLS))
 def test_a_box_is_never_dark_within_an_item(name):
     for trial in Trials(load_task(name, {}), items=30).of("random"):
         for frame in (entry for entry in trial.log if isinstance(entry, Show)):
-            assert any(map(any, frame.panels.values()))
+            assert frame.pictures or any(map(any, frame.panels.values()))
 
 
-@pytest.mark.parametrize("name", sorted(task_classes().keys() - {"reaction"}))
+@pytest.mark.parametrize("name", sorted(task_classes().keys() - UNBOUNDED))
 def test_difficulty_keeps_to_its_range(name):
     task, items = draw(name, 100)
     low, high = task.difficulty_range()

@@ -8,17 +8,36 @@ from upsy_hw.session.replay import replay
 from upsy_hw.tasks import task_classes
 
 SHORT = {
+    "bandit": ({"shortest_block": 2, "longest_block": 2}, 3),
+    "contrast": ({"percents": 100}, 2),
+    "discrimination": ({}, 2),
+    "five-choice": ({"wait_s": 1, "flash_s": 1, "limited_hold_s": 9}, 2),
+    "go-nogo": ({"quiet_s": 0.5, "window_s": 5}, 3),
+    "motion": ({"coherences": 1}, 2),
+    "schedule": ({"kind": "progressive-ratio"}, 2),
+    "two-choice": ({"laser_share": 0.5, "levels": 2, "response_s": 10}, 2),
     "cooperation": ({"longest_delay_s": 2}, 3),
     "delayed-response": ({"longest_delay_s": 2, "cue_s": 1.5}, 2),
     "good-evil": ({"steps_per_cell": 2, "cells": 4, "pause_s": 0.5}, 2),
     "matching": ({"longest_delay_s": 2}, 2),
     "maze": ({"pause_s": 0.5}, 2),
     "number": ({"control": "all", "ties": False}, 3),
-    "reaction": ({"rate_hz": 0.5}, 1),
+    "reaction": ({"rate_hz": 0.5, "least_latency_s": 0}, 1),
     "reversal": ({"trials": 8, "reversals": 1, "cue": "pattern", "pause_s": 0.5}, 1),
     "sequence": ({}, 2),
     "universal": ({"steps": 8, "pause_s": 0.5}, 1),
 }
+
+
+SCREENS = {"contrast", "discrimination", "motion"}
+RIGS = {"five-choice": "five"} | dict.fromkeys(("bandit", "go-nogo", "two-choice"), "ports")
+RIGS |= dict.fromkeys(SCREENS, "screen")
+BODIES = [
+    (name, via)
+    for name in task_classes()
+    for via in ("sim", "emulator")
+    if via == "sim" or name not in SCREENS  # A board has no screen.
+]
 
 
 def play(name, via, agent="ideal", **options):
@@ -28,14 +47,15 @@ def play(name, via, agent="ideal", **options):
         options["time_limit_s"] = 8
     if via == "emulator":
         require_tool("avr-gcc")
-    result = upsy_hw.run(name, agent, via=via, rig="box", **options)
+    result = upsy_hw.run(name, agent, via=via, rig=RIGS.get(name, "box"), **options)
     assert result.end.ended == "items", result.end.reason
     assert replay(result).passed
+    if name == "schedule":
+        return [(outcome.notes["presses"], outcome.rewards) for outcome in result.outcomes]
     return [(outcome.action, outcome.score) for outcome in result.outcomes]
 
 
-@pytest.mark.parametrize("via", ["sim", "emulator"])
-@pytest.mark.parametrize("name", task_classes())
+@pytest.mark.parametrize(("name", "via"), BODIES)
 def test_the_ideal_agent_scores_alike_in_every_body(name, via):
     embodied, direct = play(name, via), play(name, "direct")
     assert any(score for _, score in direct)

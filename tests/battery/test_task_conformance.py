@@ -14,12 +14,32 @@ class Shipped(TaskConformance):
     items = 250
 
 
+class TestBandit(Shipped):
+    task, items = "bandit", 400
+
+
+class TestContrast(Shipped):
+    task, items = "contrast", 400
+
+
 class TestCooperation(Shipped):
     task, settings = "cooperation", {"longest_delay_s": 4, "window_s": 2}
 
 
 class TestDelayedResponse(Shipped):
     task, items = "delayed-response", 500
+
+
+class TestDiscrimination(Shipped):
+    task, items = "discrimination", 100
+
+
+class TestFiveChoice(Shipped):
+    task, items, settings = "five-choice", 200, {"levels": 4, "wait_s": 1, "timeout_s": 1}
+
+
+class TestGoNogo(Shipped):
+    task, items, settings = "go-nogo", 100, {"quiet_s": 0.2}
 
 
 class TestGoodEvil(Shipped):
@@ -34,6 +54,10 @@ class TestMaze(Shipped):
     task = "maze"
 
 
+class TestMotion(Shipped):
+    task, items = "motion", 200
+
+
 class TestNumber(Shipped):
     task = "number"
 
@@ -46,8 +70,16 @@ class TestReversal(Shipped):
     task, items = "reversal", 50
 
 
+class TestSchedule(Shipped):
+    task, items, settings = "schedule", 30, {"kind": "variable-ratio", "ratio": 5}
+
+
 class TestSequence(Shipped):
     task = "sequence"
+
+
+class TestTwoChoice(Shipped):
+    task, settings = "two-choice", {"laser_share": 0.25, "timeout_s": 1}
 
 
 class TestUniversal(Shipped):

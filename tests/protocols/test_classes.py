@@ -216,3 +216,11 @@ def test_known_parameters_are_recovered_through_the_class(name, agent, truth):
     for key, value in truth.items():
         assert estimates[key]["low"] < value < estimates[key]["high"], key
         assert estimates[key]["high"] - estimates[key]["low"] < abs(value), key
+
+
+@pytest.mark.parametrize(("agent", "anticipated"), [("ideal", 0), ("ideal:latency_s=0.05", 3)])
+def test_a_reaction_that_is_too_quick_is_counted_apart_and_earns_nothing(agent, anticipated):
+    session = played("reaction", agent, 3)
+    assert session.summary()["anticipated"] == anticipated
+    assert [item.rewards > 0 for item in session.outcomes] == [not anticipated] * 3
+    assert [item.scored for item in session.outcomes] == [not anticipated] * 3

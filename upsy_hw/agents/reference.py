@@ -57,7 +57,7 @@ class Ideal(Struct, frozen=True, forbid_unknown_fields=True):
     latency_s: Annotated[float, Meta(ge=0, le=1e6)] | None = None
 
     def make(self, task: TaskClass[Any], random: Random) -> Agent:
-        quickest_s = task.traits().least_latency_s
+        quickest_s = 1.1 * task.traits().least_latency_s  # A body's stamps are not exact.
         return task.ideal(quickest_s if self.latency_s is None else self.latency_s)
 
 

@@ -10,6 +10,7 @@ from upsy_hw.model.needs import Needs
 from upsy_hw.model.stage import Score, Stage
 from upsy_hw.model.task import TaskClass
 from upsy_hw.model.traits import Traits
+from upsy_hw.tasks.turns import Pause
 
 
 class Signals(Struct, frozen=True):
@@ -22,7 +23,8 @@ class Reaction(TaskClass[Signals], frozen=True):
     """A button lights at random times. The score is the time average of the reward.
 
     A press earns 1/λ − latency a second for `reward_s`, but no less than the −1/λ of an early
-    press. The paper prints the latency with the other sign, which would pay for slowness.
+    press. An anticipation earns nothing. The paper prints the latency with the other sign,
+    which would pay for slowness.
     """
 
     name = "reaction"
@@ -34,6 +36,7 @@ class Reaction(TaskClass[Signals], frozen=True):
 
     rate_hz: Annotated[float, Meta(ge=0.001, le=1000)] = 0.2
     reward_s: Annotated[float, Meta(ge=0.001, le=3600)] = 0.5
+    least_latency_s: Pause = 0.1
 
     async def play(self, stage: Stage, item: Signals) -> None:
         waits, mean_wait_s, earned = Random(item.seed), 1 / self.rate_hz, 0.0
@@ -45,7 +48,7 @@ class Reaction(TaskClass[Signals], frozen=True):
             else:
                 await stage.show(buttons=("middle",))
                 press = await stage.press("middle")
-                rate = max(mean_wait_s - press.latency_s, -mean_wait_s)
+                rate = 0 if press.too_soon else max(mean_wait_s - press.latency_s, -mean_wait_s)
             stage.score = self._time_average(earned, rate, stage.time_s)
             earned += rate * self.reward_s
             await stage.reward(rate * self.reward_s)
@@ -61,7 +64,9 @@ class Reaction(TaskClass[Signals], frozen=True):
         return Signals(random.getrandbits(48))
 
     def traits(self) -> Traits:
-        return Traits(difficulty_label="signals a second")
+        return Traits(
+            version=2, least_latency_s=self.least_latency_s, difficulty_label="signals a second"
+        )
 
     def difficulty(self, item: Signals) -> float:
         """λ, since a press must come within 1/λ to earn anything."""
