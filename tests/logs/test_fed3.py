@@ -21,11 +21,12 @@ EVENTS = [(0, 0, "Right"), (1, 8, "Left"), (1, 75, "Pellet"), (2, 130, "Right"),
     [
         FED3,
         OF_2019,
+        FED3.rstrip(),
         FED3.replace("Active_Poke", "High_prob_poke"),
         FED3.replace(",", ";").replace("\n", "\r\n"),
         FED3.replace("3/4/2022", "2022-03-04").replace("3/5/2022 ", "2022-03-05 0"),
     ],
-    ids=["library", "2019", "bandit", "spreadsheet", "ISO dates"],
+    ids=["library", "2019", "no last line break", "bandit", "spreadsheet", "ISO dates"],
 )
 def test_pokes_are_items_and_correct_on_the_active_side(text):
     summary = command(IMPORT, write("f.CSV", text))

@@ -28,6 +28,7 @@ def with_columns(header, cells):
 VERSIONS = {
     "version 2": PYCONTROL_TSV,
     "version 2, copied on Windows": "\ufeff" + PYCONTROL_TSV.replace("\n", "\r\n"),
+    "version 2, with no last line break": PYCONTROL_TSV.rstrip(),
     "before subtypes": with_columns(
         "time type name value",
         lambda t, kind, a, b: (t, kind, b, "") if kind in ("state", "event") else (t, kind, a, b),

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from upsy_hw.model.errors import InputError, unknown
 from upsy_hw.tables.column import Column, fold
-from upsy_hw.tables.sheet import Table
+from upsy_hw.tables.table import Table
 
 _TOKEN = re.compile(
     r"""(?P<text>"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*')|`(?P<quoted>[^`]*)`"""

@@ -12,7 +12,7 @@ from upsy_hw.model.errors import InputError
 from upsy_hw.records.session import encode
 from upsy_hw.tables.column import Column
 from upsy_hw.tables.dates import Start, read_dates
-from upsy_hw.tables.sheet import Table
+from upsy_hw.tables.table import Table
 from upsy_hw.tables.trials.roles import Roles
 
 MAX_SESSIONS = 200_000

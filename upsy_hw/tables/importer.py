@@ -20,7 +20,8 @@ from upsy_hw.tables.items import COMMON_ROLES, no_answers, read_items
 from upsy_hw.tables.logs.formats import suggestion
 from upsy_hw.tables.logs.importer import LogImport
 from upsy_hw.tables.request import LogOptions, Request
-from upsy_hw.tables.sheet import Table, read_frame, read_table
+from upsy_hw.tables.sheet import read_frame, read_table
+from upsy_hw.tables.table import Table
 from upsy_hw.tables.trials import task_of
 
 

@@ -15,7 +15,7 @@ from upsy_hw.tables.column import Floats
 from upsy_hw.tables.grouping import Names, Part, Rows, split_sessions
 from upsy_hw.tables.latencies import read_latencies
 from upsy_hw.tables.request import Request, Scoring
-from upsy_hw.tables.sheet import Table, heading_key
+from upsy_hw.tables.table import Table, heading_key
 from upsy_hw.tables.trials import ImportedTask
 from upsy_hw.tables.trials.roles import Roles, Trials, yeses
 
@@ -114,12 +114,13 @@ def _a_row_a_trial(roles: Roles, wide: str | None, notes: list[str]) -> Roles:
             raise InputError("--wide and --column correct= both name the answers. Keep one.")
         columns.pop("correct", None)
         table, said = shaping.lengthen(table, wide, columns.values())
-        columns |= {"item": shaping.WIDE_ITEM, "correct": shaping.WIDE_CORRECT}
+        columns |= {"item": table.header[-2], "correct": table.header[-1]}
         notes += said
     if "count" in columns:
         correct = Roles(columns, roles.given, table)["correct"].name
         table = shaping.spread_counts(table, correct, columns["count"])
-    if (wide is not None or "count" in columns) and columns.pop("latency", None):
+    if (wide is not None or "count" in columns) and "latency" in columns:
+        del columns["latency"]
         notes.append("Latencies are left out, since each is that of several trials.")
     return Roles(columns, roles.given, table)
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from upsy_hw.tables.column import Floats
 from upsy_hw.tables.screens import is_jspsych
-from upsy_hw.tables.sheet import Table
+from upsy_hw.tables.table import Table
 from upsy_hw.tables.trials.roles import Roles
 
 MAX_LATENCY_S = 1e6

@@ -6,7 +6,7 @@ from collections.abc import Collection
 import numpy as np
 from numpy.typing import NDArray
 
-from upsy_hw.tables.sheet import Table
+from upsy_hw.tables.table import Table
 
 _LOOP_COUNTER = re.compile(r"(.+\.)?this(N|RepN|TrialN)")
 _JSPSYCH_MARKS = ("trial_type", "trial_index", "time_elapsed")

@@ -10,11 +10,8 @@ from upsy_hw.tables.column import TRUTH, fold
 from upsy_hw.tables.expressions import columns_in, derive, passing
 from upsy_hw.tables.request import Request
 from upsy_hw.tables.screens import screens
-from upsy_hw.tables.sheet import MAX_ROWS, TOTALS, Table, heading_key
-
-WIDE_ITEM = "--wide item"
-WIDE_CORRECT = "--wide"
-"""The columns that `--wide` makes, under names that no file's own will have."""
+from upsy_hw.tables.sheet import MAX_ROWS, TOTALS
+from upsy_hw.tables.table import Table, heading_key
 
 
 def select(table: Table, request: Request, roles: Sequence[str]) -> tuple[Table, list[str]]:
@@ -89,7 +86,10 @@ def _refuse_totals(table: Table) -> None:
 
 
 def lengthen(table: Table, pattern: str, others: Collection[str]) -> tuple[Table, list[str]]:
-    """A row for each cell of the columns that match, but for `others`, which have roles."""
+    """A row for each cell of the columns that match, but for `others`, which have roles.
+
+    The last two columns are new. They have each cell's heading, and the cell.
+    """
     try:
         search = re.compile(pattern, re.IGNORECASE).search
     except re.error as error:
@@ -108,7 +108,8 @@ def lengthen(table: Table, pattern: str, others: Collection[str]) -> tuple[Table
     cells = np.column_stack([np.array(each.texts, object)[each.codes] for each in columns]).ravel()
     names = np.array([column.name for column in columns], object)
     long = table.only(taken | {0}).where(np.repeat(np.arange(len(table)), len(places)))
-    long = long.with_column(WIDE_ITEM, np.tile(names, len(table))).with_column(WIDE_CORRECT, cells)
+    long = long.with_column(f"--wide {pattern}", np.tile(names, len(table)))
+    long = long.with_column(f"{names[0]} ... {names[-1]}", cells)
     notes = [f"--wide took {len(places)} columns as trials: {', '.join(names):.300}."]
     if (empty := cells == "").any() and not empty.all():
         notes.append(f"Empty cells are trials that were not given: {long.rows_text(empty)}.")

@@ -22,6 +22,7 @@ MAX_UNLISTED = 1000
 _TIME = "mm:dd:yyyyhh:mm:ss"
 _COUNTERS = {"Left": "leftpokecount", "Right": "rightpokecount", "Pellet": "pelletcount"}
 _BARE_LABELS = ("left", "right", "pellet", "poke")
+_WHOLE_CELL = re.compile(r"(nan|\.\d\d)$")
 _ODDITIES = {
     "back": "its clock goes back",
     "several": "a row counts several pokes or pellets, which all get its time,",
@@ -43,7 +44,11 @@ def _rows(path: Path, request: Request, notes: list[str]) -> Iterator[tuple[int,
     """Cells by their headings, which differ between versions and recur where files were joined."""
     header: list[str] = []
     separator = ","
-    for number, line in whole_lines(path, request, notes):
+
+    def is_whole(line: str) -> object:
+        return line.count(separator) + 1 == len(header) and _WHOLE_CELL.search(line)
+
+    for number, line in whole_lines(path, request, notes, is_whole):
         if is_header := bool(MARK.search(line.encode())):
             separator = max(",;\t|", key=line.count)
         try:

@@ -95,7 +95,7 @@ class Entries:
 
     def logged(self, places: Places) -> Iterator[Logged]:
         keys = list(self._keys)
-        for place in memoryview(places):
+        for place in places.data:
             time_ns = to_ns(self._times_s[place])
             yield Logged(time_ns, *keys[self._codes[place]], self._values[place])
 

@@ -124,6 +124,7 @@ def _as_log(path: Path, block: _Block, letters: list[str], request: Request) -> 
             f"{path}, line {block.line}: the session's start is not a month, day and year with a "
             'time. If its dates run another way, give --date-format, such as "%d/%m/%y".'
         )
+    length_s = (end - start).total_seconds() if end else None
     about = {ours: header[key] for key, ours in _ABOUT.items() if header.get(key, "0") not in "0"}
     # Med-PC writes 0 for a subject that nobody typed in.
     is_named = header.get("subject", "") not in ("", "0")
@@ -137,7 +138,7 @@ def _as_log(path: Path, block: _Block, letters: list[str], request: Request) -> 
             log.notes.append(f"{where} is not there.")
             continue
         times_s, codes = _unpack(np.array(block.arrays[letter]), request.log, where, log.notes)
-        _check_times(times_s, end and (end - start).total_seconds(), request.log, where, log.notes)
+        _check_times(times_s, length_s, request.log, where, log.notes)
         for time_s, code in zip(times_s.tolist(), codes.tolist(), strict=True):
             log.entries.add(time_s, "event", f"{code:.0f}" if code else letter)
     log.entries.sort()

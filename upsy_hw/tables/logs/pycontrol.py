@@ -11,6 +11,7 @@ from pathlib import Path
 import msgspec
 
 from upsy_hw.model.errors import InputError
+from upsy_hw.tables.column import fold
 from upsy_hw.tables.dates import Start, parse
 from upsy_hw.tables.logs.log import MOMENTS, Entries, Log
 from upsy_hw.tables.logs.text import cut_off, damaged, whole_lines
@@ -23,6 +24,7 @@ MARK = re.compile(
 _HEADERS = ("time type subtype content", "time type name value")
 _HEADER_3 = "time kind name value_json source"
 _NUMBERED = re.compile(r"""\s*(["'])(?P<name>[^"']+)\1\s*:\s*(?P<id>\d{1,9})\s*""")
+_LAST_LINE = re.compile(r"\tinfo\tend_time\t.")
 _TIME = re.compile(r"-?\d{1,15}")
 _NAMED_AT = re.compile(r"\d{4}-\d\d-\d\d-\d{6}")
 _IN_NAME = "%Y-%m-%d-%H%M%S"
@@ -33,7 +35,7 @@ Lines = Iterable[tuple[int, str]]
 
 def read(path: Path, request: Request) -> Iterator[Log]:
     log = Log(Entries(path))
-    lines = whole_lines(path, request, log.notes)
+    lines = whole_lines(path, request, log.notes, _LAST_LINE.search)
     first = next(lines, (1, ""))
     if first[1].startswith("time\t"):
         if (header := " ".join(first[1].split())) not in (*_HEADERS, _HEADER_3):
@@ -66,6 +68,7 @@ def _read_tsv(path: Path, lines: Lines, log: Log) -> None:
     time_s = 0.0
     for number, line in lines:
         stamp, kind, subtype, content = [*line.split("\t", 3), "", "", ""][:4]
+        kind = kind if kind in MOMENTS else fold(kind)
         try:
             # The first versions gave no time to warnings and errors.
             time_s = time_s if not stamp and kind in ("warning", "error") else float(stamp)

@@ -1,6 +1,6 @@
 """Logs that are lines of text, which a crash or an unfinished copy may have cut off."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from upsy_hw.model.errors import InputError
@@ -10,8 +10,16 @@ from upsy_hw.tables.sheet import decoding
 MAX_LINE = 300_000
 
 
-def whole_lines(path: Path, request: Request, notes: list[str]) -> Iterator[tuple[int, str]]:
-    """The lines that are not empty, with their numbers. A rig ends every line, its last too."""
+def whole_lines(
+    path: Path,
+    request: Request,
+    notes: list[str],
+    is_whole: Callable[[str], object] = lambda line: False,
+) -> Iterator[tuple[int, str]]:
+    """The lines that are not empty, with their numbers.
+
+    A rig ends every line, so one with no line break was cut, unless it shows that it is whole.
+    """
     encoding = request.reading.encoding
     with decoding(path, encoding), path.open(encoding=encoding) as file:
         for number, line in enumerate(iter(lambda: file.readline(MAX_LINE), ""), 1):
@@ -20,12 +28,11 @@ def whole_lines(path: Path, request: Request, notes: list[str]) -> Iterator[tupl
                     yield number, line[:-1]
             elif len(line) == MAX_LINE:
                 raise damaged(path, number, f"it is past the limit of {MAX_LINE:,} characters")
+            elif is_whole(line):
+                yield number, line
             elif not line.isspace():
-                notes.append(cut_off(path, request, unfinished_line(number)))
-
-
-def unfinished_line(number: int) -> str:
-    return f"its last line, {number}, has no line break at its end"
+                sign = f"its last line, {number}, has no line break at its end"
+                notes.append(cut_off(path, request, sign))
 
 
 def cut_off(path: Path, request: Request, sign: str) -> str:

@@ -10,7 +10,7 @@ from upsy_hw.model.errors import InputError
 from upsy_hw.model.record import TaskInfo
 from upsy_hw.tables.column import TRUTH, Column, Floats, fold
 from upsy_hw.tables.request import Scoring
-from upsy_hw.tables.sheet import Table
+from upsy_hw.tables.table import Table
 
 IS_LEFT = {"l": 1.0, "left": 1.0, "r": 0.0, "right": 0.0}
 IS_YES = {
@@ -77,10 +77,10 @@ def sides(column: Column, scoring: Scoring) -> Floats:
     return column.choices(meanings, "left or right, L or R, or a --code such as 1=left")
 
 
-def truths(column: Column, scoring: Scoring) -> Floats:
+def truths(column: Column, scoring: Scoring, others: str = "") -> Floats:
     meanings = _coded(scoring, TRUTH, "correct", "wrong")
-    expected = "1 or 0, true or false, correct or incorrect, or a --code such as hit=correct"
-    return column.choices(meanings, expected)
+    usual = "1 or 0, true or false, correct or incorrect"
+    return column.choices(meanings, f"{usual}, {others}or a --code such as hit=correct")
 
 
 def side_names(is_left: Floats) -> list[str | None]:

@@ -28,7 +28,7 @@ def table_trials(roles: Roles, scoring: Scoring) -> Trials:
             "--task table needs --chance, the probability of guessing right, from 0 to below 1. "
             "With two alternatives, give --chance 0.5."
         )
-    correct = truths(roles["correct"], scoring)
+    correct = truths(roles["correct"], scoring, "a count with its total as --column count=NAME, ")
     settings: dict[str, Any] = {"chance": chance, "easier": scoring.easier or "lower"}
     is_graded = "difficulty" in roles or bool(scoring.levels or scoring.easier)
     labels: list[str] = []
