@@ -15,14 +15,26 @@ from upsy_hw.tasks.turns import Pause, RewardSize, Seconds, time_limit_s
 
 HOLES = ("hole1", "hole2", "hole3", "hole4", "hole5")
 
-_POKED = ("correct", "incorrect")
+
+def _share(name: str, outcome: str, of: tuple[str, ...], meaning: str) -> Statistic:
+    return Statistic(
+        name, "share", "outcome", outcome, {"outcome": (outcome, *of)}, meaning=meaning
+    )
+
+
 STATISTICS = (
-    Statistic("accuracy", "share", "outcome", "correct", {"outcome": _POKED}),
-    Statistic("omissions", "share", "outcome", "omission", {"outcome": (*_POKED, "omission")}),
-    Statistic("premature", "share", "outcome", "premature"),
-    Statistic("perseverative_pokes", "mean", "perseverative"),
-    Statistic("correct_latency_s", "median", "latency_s", among={"outcome": ("correct",)}),
-    Statistic("collection_latency_s", "median", "collect_s"),
+    _share("accuracy", "correct", ("incorrect",), "Correct pokes, of correct and incorrect ones."),
+    _share("omissions", "omission", ("correct", "incorrect"), "The share of flashes with no poke."),
+    Statistic("premature", "share", "outcome", "premature", meaning="Trials with an early poke."),
+    Statistic("perseverative_pokes", "mean", "perseverative", meaning="After a correct poke."),
+    Statistic(
+        "correct_latency_s",
+        "median",
+        "latency_s",
+        among={"outcome": ("correct",)},
+        meaning="From the flash to a correct poke.",
+    ),
+    Statistic("collection_latency_s", "median", "collect_s", meaning="From there to the magazine."),
 )
 
 

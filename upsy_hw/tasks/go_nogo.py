@@ -20,6 +20,9 @@ OUTCOMES = {
     (False, False): "correct_rejection",
 }
 """By whether the tone said go, and whether the subject licked."""
+HIT_LATENCY = Statistic(
+    "hit_latency_s", "median", "latency_s", among={"outcome": ("hit",)}, meaning="From the tone."
+)
 
 
 class GoNogo(TaskClass[bool], frozen=True):
@@ -79,14 +82,13 @@ class GoNogo(TaskClass[bool], frozen=True):
         return 0, 1
 
     def traits(self) -> Traits:
-        latency = Statistic("hit_latency_s", "median", "latency_s", among={"outcome": ("hit",)})
         return Traits(
             chance=0.5,
             signal="go",
             response="licked",
             difficulty_label="ratio of the tones",
             draw_settings=("go_share",),
-            statistics=(latency,),
+            statistics=(HIT_LATENCY,),
             plots=(EventPlot("raster", ("lick",), around="sound", by="go", window_s=(-1, 4)),),
         )
 

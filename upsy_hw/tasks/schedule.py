@@ -23,12 +23,12 @@ LONGEST_INTERVAL = 10
 """In mean intervals. One exponential draw in 22,000 is cut to it."""
 
 STATISTICS = (
-    Statistic("presses_per_min", "rate", "presses"),
-    Statistic("rewards_per_min", "rate", "earned"),
-    Statistic("pause_s", "median", "pause_s", meaning="From the lamp to an item's first press"),
+    Statistic("presses_per_min", "rate", "presses", meaning="Over the whole session."),
+    Statistic("rewards_per_min", "rate", "earned", meaning="Over the whole session."),
+    Statistic("pause_s", "median", "pause_s", meaning="From the lamp to an item's first press."),
 )
 BREAKPOINT = Statistic(
-    "breakpoint", "max", "completed_ratio", meaning="The highest ratio that was completed"
+    "breakpoint", "max", "completed_ratio", meaning="The highest ratio that was completed."
 )
 
 

@@ -16,8 +16,8 @@ from upsy_hw.tasks.responders import Judge, lit_up, new_pitch
 from upsy_hw.tasks.turns import SIDES, Pause, Pitch, Probability, RewardSize, Seconds, time_limit_s
 
 STATISTICS = (
-    Statistic("aborts", "share", "outcome", "abort"),
-    Statistic("movement_time_s", "median", "movement_s"),
+    Statistic("aborts", "share", "outcome", "abort", meaning="Trials whose hold was cut short."),
+    Statistic("movement_time_s", "median", "movement_s", meaning="From the centre to a side."),
 )
 
 
