@@ -33,7 +33,8 @@ _ANSWER = """async (items) => {
   for (let item = 0; item < items; item++) {
     while (!document.querySelector(".lit")) await new Promise(requestAnimationFrame);
     const key = (window.key = window.key === "ArrowLeft" ? "ArrowRight" : "ArrowLeft");
-    for (const type of ["keydown", "keyup"]) dispatchEvent(new KeyboardEvent(type, { key, code: key }));
+    dispatchEvent(new KeyboardEvent("keydown", { key, code: key }));
+    dispatchEvent(new KeyboardEvent("keyup", { key, code: key }));
   }
 }"""
 

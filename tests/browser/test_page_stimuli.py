@@ -26,7 +26,7 @@ HOLD_FRAMES = """{
     request((ms) => (window.isHeld ? requestAnimationFrame(draw) : draw(ms)));
 }"""
 ALL_HAVE_GOT_TO = """(step) =>
-  [...document.querySelectorAll("canvas")].filter((each) => each.dataset.step >= step).length == 3"""
+  [...document.querySelectorAll("canvas")].filter((c) => c.dataset.step >= step).length == 3"""
 EARS = """{
   window.heard = [];
   const { start, stop } = AudioBufferSourceNode.prototype;

@@ -18,7 +18,8 @@ from upsy_hw.model.record import ItemEnded, SessionEnded
 DOUBLE_CLICK = """async ([selector, after_ms]) => {
   const press = (timeStamp) => {
     const event = new PointerEvent("pointerdown", { bubbles: true, clientX: 300, clientY: 500 });
-    document.querySelector(selector).dispatchEvent(Object.defineProperty(event, "timeStamp", { value: timeStamp }));
+    Object.defineProperty(event, "timeStamp", { value: timeStamp });
+    document.querySelector(selector).dispatchEvent(event);
     dispatchEvent(new PointerEvent("pointerup"));
   };
   const first_ms = performance.now();

@@ -88,7 +88,7 @@ class Stock:
             if load := self._loads.get(name):
                 self._names.move_to_end(load)
         if not isinstance(load, _Shown):
-            return load and self._samples(load)
+            return self._samples(load) if load else None
         picture, surface = load.picture, load.surface
         if isinstance(picture, Dots):
             frames = _frames_of(number, DOTS_CHUNK_FRAMES)

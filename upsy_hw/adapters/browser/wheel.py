@@ -27,7 +27,8 @@ class Wheel:
 
     def notch(self, sign: int) -> float:
         """How far a key turns it: to the bound that is watched on that side, if there is one."""
-        bound = self._watch and (self._watch.high if sign > 0 else self._watch.low)
+        watch = self._watch
+        bound = (watch.high if sign > 0 else watch.low) if watch else None
         return sign * NOTCH if bound is None else self._origin + bound - self._position
 
     def turn(self, by: float, now_ns: int) -> Iterator[Moved | Trace]:

@@ -31,7 +31,8 @@ function enter(name) {
 // Only a page in view asks for the session, and only a touch takes it from another.
 function askForSession() {
   if (!session || isRunning() || document.hidden) return;
-  if (!session.started || isMute()) return enter(performance.now() > session.touchedMs + MUTE_MS ? "mute" : "start");
+  const staysMute = performance.now() > session.touchedMs + MUTE_MS;
+  if (!session.started || isMute()) return enter(staysMute ? "mute" : "start");
   const screen_size = `${screen.width}×${screen.height}`;
   const device = { browser: navigator.userAgent, screen_size, pixel_ratio: devicePixelRatio, awake_by: awakeBy };
   report("ready", { device, insists: !!session.touchedMs });
@@ -120,7 +121,8 @@ listen({
   isRunning,
   begin() {
     if (!session) return;
-    Object.assign(session, { started: true, touchedMs: performance.now() });
+    session.started = true;
+    session.touchedMs ??= performance.now();
     allowSound();
     fillScreen();
     askForSession();
