@@ -289,3 +289,15 @@ def test_procedures_go_down_where_higher_is_easier(procedure):
     given = [outcome.difficulty for outcome in Record(Path("run")).outcomes]
     assert np.median(given[20:]) <= 25
     assert procedure == "adaptive" or given[0] == 100
+
+
+def test_a_table_of_strengths_and_its_follower_met_the_same_items():
+    random = np.random.default_rng(1)
+    strengths = random.choice([0.032, 0.064, 0.128, 0.512], 60)
+    right = (random.random(60) < 0.7).astype(int)
+    trials = pd.DataFrame({"subject": "m", "difficulty": strengths, "correct": right})
+    upsy_hw.import_table(trials, task="table", chance=0.5, easier="higher", out="monkey")
+    upsy_hw.run("motion", "random", yoke="monkey", out="program", seed=1)
+    summary = upsy_hw.compare("monkey", "program").to_dict()
+    assert summary["differences"][0]["unadjusted"]["method"] == "paired t over 60 items"
+    assert "item_distribution" not in [warning["kind"] for warning in summary["warnings"]]

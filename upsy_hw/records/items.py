@@ -328,19 +328,21 @@ class ItemTable:
 
         Two magnitudes are one item on either side, as a table may lack the sides. A table that
         does not say what its task was has only its difficulties. A signed stimulus is one item
-        in a table and in a class.
+        in a table and in a class, and beside such a table only its strength counts.
         """
         bare = self.of_sessions(own.manifest.task.traits.any_task for own in self.sessions)
         signed = np.nan_to_num(as_numbers(self.declared("stimulus")).round(9), nan=np.inf)
         keys = np.column_stack([self.parameter_set, self.difficulty.round(9), bare, signed])
         _, firsts, places = np.unique(keys, axis=0, return_index=True, return_inverse=True)
+        has_bare = bare.any()
 
         def key(row: int) -> Hashable:
             code, difficulty, is_bare, stimulus = keys[row].tolist()
             if np.isfinite(stimulus):
-                return float(stimulus)
+                return float(difficulty if has_bare else stimulus)
             if is_bare:
-                return str(self.parameter_sets[int(code)].get("level", difficulty)).casefold()
+                level = self.parameter_sets[int(code)].get("level", difficulty)
+                return level.casefold() if isinstance(level, str) else round(level, 9)
             pair = self.magnitudes[row]
             return (difficulty, code) if np.isnan(pair).any() else frozenset(pair.tolist())
 

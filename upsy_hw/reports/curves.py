@@ -1,6 +1,6 @@
 """Figures of the agent response curve."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -149,6 +149,12 @@ def _frame(axes: Axes, series: Sequence[Series]) -> None:
 
 def _name_axes(axes: Axes, items: Items) -> None:
     drawing.name_axes(axes, difficulty_name(items.task.traits), "Score")
+
+
+def best_told(tables: Iterable[Items]) -> Traits:
+    """The traits that say most of an axis: a class's, before those of an imported table."""
+    told = min(tables, key=lambda own: (own.task.traits.any_task, own.sessions[0].is_imported))
+    return told.task.traits
 
 
 def difficulty_name(traits: Traits) -> str:

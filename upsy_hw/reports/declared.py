@@ -15,7 +15,7 @@ from upsy_hw.measures.intervals import mean_interval, proportion
 from upsy_hw.measures.items import Items
 from upsy_hw.measures.psychophysics.psychometric import ChoicesByStimulus, PsychometricFit, p_right
 from upsy_hw.reports import drawing, glossary
-from upsy_hw.reports.curves import MAX_DOTS, difficulty_name
+from upsy_hw.reports.curves import MAX_DOTS, best_told, difficulty_name
 from upsy_hw.reports.drawing import GREY, Plot
 
 MAX_POINTS = 15
@@ -85,9 +85,7 @@ def psychometric(sides: Sequence[Side]) -> Plot | None:
         return None
     drawing.zero_line(axes, upright=True)
     axes.axhline(0.5, color=GREY, linewidth=0.7, zorder=0)
-    # A class knows what its stimulus is, and an imported table does not.
-    named = min((side.items for side in sides), key=lambda items: items.sessions[0].is_imported)
-    name = drawing.brief(named.task.traits.difficulty_label or "stimulus", 60)
+    name = drawing.brief(best_told(side.items for side in sides).difficulty_label or "stimulus", 60)
     axes.set(
         xlabel=f"Signed {name[0].lower()}{name[1:]} (above 0 is right)",
         ylabel="Share of choices to the right",

@@ -64,7 +64,7 @@ def subjects_mean(
 ) -> Estimate:
     """The mean of the subjects' means. With several, the interval is for their population.
 
-    Where items are dependent, give each one's `session`.
+    With one whose items are dependent, it is over each item's `session`.
     """
     if weights is None:
         weights, design = np.ones_like(values), design._replace(max_weight=1.0)
@@ -88,10 +88,7 @@ def subjects_mean(
     per_item *= weights
     fixed = design._replace(anytime=False, max_weight=1.0, averages=design.allows_t(values))
     per_item /= per_item.max()
-    if design.dependent and session is not None:
-        low, high = _over_sessions(values, session, bounds, design, per_item)
-    else:
-        low, high = mean_interval(values, bounds, fixed, per_item)
+    low, high = mean_interval(values, bounds, fixed, per_item)
     half = t_half_width(means, share[present], design.alpha)
     interval = max(bounds[0], min(low, value - half)), min(bounds[1], max(high, value + half))
     return estimate(value, interval, f"{name} over {len(means)} subjects, t interval")

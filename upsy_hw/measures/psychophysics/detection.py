@@ -11,7 +11,7 @@ from upsy_hw.measures.estimate import Bounds, Estimate, Floats, Indices, Mask, O
 from upsy_hw.measures.intervals import ALPHA, Design, pooled, proportion
 
 NAMES = ("hit_rate", "false_alarm_rate", "d_prime", "c")
-_TAIL = 0.8 * ALPHA / 2
+_TAIL = 0.7 * ALPHA / 2
 """Counts come in steps, so at its usual tails Jeffreys's interval can cover under 93%."""
 
 

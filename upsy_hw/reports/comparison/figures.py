@@ -61,8 +61,7 @@ def _bands(groups: Sequence[Group], mean_of: Callable[[Compared], Estimate | Non
                 axes.vlines(at, low, high, color=style["color"])
     if not handles:
         return None
-    traits = min((group.measured.task.traits for group in groups), key=lambda own: own.any_task)
-    axes.set_xlabel(curves.difficulty_name(traits))
+    axes.set_xlabel(curves.difficulty_name(curves.best_told(group.measured for group in groups)))
     if names := groups[0].shown.level_names:
         axes.set_xticks(range(len(names)), [drawing.brief(name, 14) for name in names])
     drawing.legend(axes, handles)

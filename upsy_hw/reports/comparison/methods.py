@@ -100,10 +100,11 @@ def _provenance(session: Session) -> str:
     settings = ", ".join(f"{key}={value}" for key, value in task.settings.items())
     if session.is_imported:
         source = manifest.origin["import"]
+        kind = f"{task.name} ({settings})" if settings else task.name
         where = session.import_filters
         rows = f", from the rows with {' and '.join(where)}" if where else ""
         return (
-            f"was imported as {task.name} ({settings}) from {source['file'] or 'a DataFrame'} "
+            f"was imported as {kind} from {source['file'] or 'a DataFrame'} "
             f"(SHA-256 {source['sha256'][:12]}){rows}"
         )
     if yoke := manifest.origin.get("yoke"):
