@@ -1,9 +1,10 @@
 """`python -m harness.soak [--hours 24]` runs a rig through mishaps and audits its records.
 
 The firmware runs on the emulated chip in lock step, under whole sessions with a registered subject
-at the pins, a pellet dispenser, a laser and, on a Mega, a speaker. About every 90 s one of `ordeal.MISHAPS` strikes, often in
-mid-reward. The adapter runs in this process so that the board outlives it. A new session starts
-where one ends, and each one's record and ledger are held against the pins.
+at the pins, a pellet dispenser, a laser and, on a Mega, a speaker. About every 90 s one of
+`ordeal.MISHAPS` strikes, often in mid-reward. The adapter runs in this process so that the board
+outlives it. A new session starts where one ends, and each one's record and ledger are held against
+the pins.
 """
 
 import json

@@ -103,13 +103,14 @@ static APART void advance_train(struct output *output, uint8_t index, ticks_t no
         make_train_edge(output, index);
 }
 
-// Makes the next edge if it is due. Call with interrupts off.
-INLINE void advance(struct output *output, uint8_t index)
+// Makes the next edge if it is due, and gives true if that began a pulse of the output's own shape.
+// Call with interrupts off.
+INLINE bool advance(struct output *output, uint8_t index)
 {
     ticks_t now = board_now();
     board_catch_up();
     if (!is_due(output->next_edge, now))
-        return;
+        return false;
     if (has_train(output)) {
         advance_train(output, index, now);
     } else if (output->phase == ON) {
@@ -121,22 +122,23 @@ INLINE void advance(struct output *output, uint8_t index)
         output->phase = ON;
         output->next_edge = now + output->shape.width;
         output->pulses_left--;
-        cap_count(index);
         link_report_at(PULSED, index, now);
+        return true;
     } else {
         if (output->phase == WAITING)
             link_report_at(DONE, index, now);
         output->phase = IDLE;
     }
+    return false;
 }
 
 // The steps are atomic one by one, so that a press between them is stamped on time.
 INLINE void attend(struct output *output, uint8_t index)
 {
-    ATOMIC {
-        if (output->phase != IDLE)
-            advance(output, index);
-    }
+    bool began;
+    ATOMIC { began = output->phase != IDLE && advance(output, index); }
+    if (began)
+        ATOMIC { cap_count(index); }
     ATOMIC {
         if (output->phase != IDLE)
             board_alarm(output->next_edge);

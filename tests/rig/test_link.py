@@ -86,15 +86,18 @@ def test_a_silent_board_is_given_up_though_its_port_stays_open():
 
 def test_presses_wait_for_a_frozen_host_and_a_full_queue_is_reported(rig_name):
     emulated = EmulatedRig(edited_rig(rig_name, sync=None))
-    room = {"bench": 30, "box": 62}[rig_name]  # One place more goes to the lapse.
+    room = {"bench": 31, "box": 63}[rig_name]
     for presses in (room // 2, 40):
         emulated.run(0.1)
         for press in range(presses):
             emulated.press("left", press * 50 * MS)
         emulated.freeze(2.5)
         events = emulated.run(4)
-        assert sum(isinstance(event, Pressed | Released) for event in events) == room
-    assert ["overflowed" in fault.reason for fault in emulated.of(Fault)] == [False, False, True]
+        edges = sum(isinstance(event, Pressed | Released) for event in events)
+        lapses = sum(isinstance(event, Fault) and "nothing" in event.reason for event in events)
+        assert edges + lapses == room
+    *lapses, last = ["overflowed" in fault.reason for fault in emulated.of(Fault)]
+    assert last and lapses and not any(lapses)
 
 
 @pytest.mark.parametrize("clock_stops", [False, True])

@@ -29,7 +29,7 @@ class Trains:
         if isinstance(command, Pulse):
             problem = untimeable(command, rig.outputs[command.output])
         else:
-            problem = command.sound and unplayable(command.sound, rig)
+            problem = unplayable(command.sound, rig) if command.sound else None
         if problem:
             yield Fault(time_ns, f"The rig cannot give this task: {problem}.", fatal=True)
         else:
