@@ -180,7 +180,7 @@ class ScreenAndBoard:
                 self._reminder_ns = event.time_ns + REMINDER_NS
             if not isinstance(event, Paid):  # Its star is only a sign of the board's reward.
                 self._held.append(event)
-        if self._reminder_ns is None:
+        if self._reminder_ns is None or self._shift_ns is None:
             return
         if self._page.is_ready:
             self._held.append(alert_cleared(self._page.reached_ns, "The page is back.", "page"))
