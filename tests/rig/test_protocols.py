@@ -2,6 +2,7 @@
 
 import signal
 from pathlib import Path
+from types import SimpleNamespace
 from unittest import mock
 
 import pytest
@@ -43,6 +44,14 @@ def test_an_agent_does_at_the_pins_what_it_does_in_direct():
     assert [channel for channel in rises if "reward" in channel] == sides and len(set(sides)) == 2
     assert (rises.count("laser"), rises.count("speaker")) == (16, 8)
     assert entries(emulated, Trace) and replay(emulated, Everything()).passed
+
+
+def test_an_agent_senses_a_penalty_of_darkness_and_none_as_the_board_connects():
+    felt = []
+    emulated = EmulatedRig("five", SimpleNamespace(act=lambda seen: felt.append(seen.reward)))
+    emulated.run(0.1, emulated.frame("hole1"))
+    emulated.run(0.1, emulated.reward(-1))
+    assert felt == [0, -1]
 
 
 def test_the_same_runs_through_a_port(emulate):

@@ -31,10 +31,18 @@ class Ear:
         self._last_ns: int | None = None
         self._unsure_since_ns: int | None = None
         self._even_since_ns = self._even = self._interval_ns = self._breaks = self._edges = 0
+        self._listened_ns = 0
         self._pitches: list[float] = []
 
     @property
     def wake_ns(self) -> int | None:
+        """When to `listen` next. The chip does not stop for the edges in mid-sound."""
+        silent_ns = self._silent_ns()
+        if silent_ns is None or self._unsure_since_ns is None:
+            return silent_ns
+        return min(silent_ns, self._listened_ns + _LISTEN_NS // 4)
+
+    def _silent_ns(self) -> int | None:
         """When it would take the speaker for silent."""
         if self._last_ns is None:
             return None
@@ -72,8 +80,8 @@ class Ear:
             self._decide(None)
 
     def listen(self, now_ns: int) -> None:
-        last_ns, wake_ns = self._last_ns, self.wake_ns
-        if last_ns is None or wake_ns is None or now_ns < wake_ns:
+        last_ns, silent_ns, self._listened_ns = self._last_ns, self._silent_ns(), now_ns
+        if last_ns is None or silent_ns is None or now_ns < silent_ns:
             return
         if self._unsure_since_ns is not None and (self._edges > 1 or not self._sounding):
             self._decide(None)  # Too short for a pitch, it was a click.
