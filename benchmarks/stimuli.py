@@ -37,9 +37,17 @@ class Looker:
 PICTURE_MB = 256 * 256 * 3 / 1e6
 
 
+class Waiter:
+    def __init__(self, seconds):
+        self.seconds = seconds
+
+    def act(self, seen):
+        return upsy_hw.Press("left", self.seconds) if seen.lit else None
+
+
 def log_bytes(folder, items, seconds):
-    out, agent = folder / f"{items}-{seconds}", f"random:latency_s={seconds}"
-    upsy_hw.run("motion", agent, items=items, seed=1, out=out)
+    out = folder / f"{items}-{seconds}"
+    upsy_hw.run("motion", Waiter(seconds), items=items, seed=1, out=out)
     return (out / "log.jsonl").stat().st_size
 
 

@@ -6,7 +6,7 @@ from hashlib import sha256
 from os import fsync
 from pathlib import Path, PureWindowsPath
 from stat import S_ISREG
-from typing import Annotated, Self, TypeVar
+from typing import Annotated, Any, Self, TypeVar
 
 from msgspec import DecodeError, Meta, Struct, json, structs
 
@@ -81,7 +81,7 @@ class FileStore:
         if not isinstance(stimulus, FromUser):
             return stimulus
         name = self._hash(stimulus)
-        fields = structs.asdict(stimulus) | {"path": "", "sha256": name}
+        fields: dict[str, Any] = structs.asdict(stimulus) | {"path": "", "sha256": name}
         fields.pop("rate_hz", None)  # The plain copy has it, and here it would betray an array.
         if whole_s := self._durations_s.get(name):
             fields["duration_s"] = min(fields["duration_s"] or whole_s, whole_s)

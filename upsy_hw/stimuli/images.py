@@ -21,7 +21,7 @@ def opened(data: bytes) -> Iterator[Image.Image]:
     with warnings.catch_warnings(action="ignore"):  # The limit here is the lower one.
         image = Image.open(BytesIO(data), formats=[name for name in FORMATS if name in Image.OPEN])
         with image:
-            _check_size(*image.size)
+            check_size(*image.size)
             yield image
 
 
@@ -79,7 +79,7 @@ def from_array(array: NDArray[Any]) -> Image.Image:
         raise ValueError(
             f"its shape is {array.shape}. Give rows by columns, and then 1, 3 or 4 channels or none"
         )
-    _check_size(array.shape[1], array.shape[0])
+    check_size(array.shape[1], array.shape[0])
     image = Image.fromarray(_as_bytes(array[..., 0] if array.shape[2:] == (1,) else array))
     return image if image.mode == "RGBA" else image.convert("RGB")
 
@@ -102,7 +102,7 @@ def _as_bytes(array: NDArray[Any]) -> NDArray[np.uint8]:
     return np.asarray(levels, np.uint8)
 
 
-def _check_size(width: int, height: int) -> None:
+def check_size(width: int, height: int) -> None:
     if width * height > MAX_PIXELS:
         raise ValueError(
             f"it has {width} × {height} pixels, and the most is {MAX_PIXELS // 10**6} million. "

@@ -1,7 +1,8 @@
 """A user's film becomes a reel: a ZIP of plain PNGs, each named for the frame at which it ends."""
 
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
+from fractions import Fraction
 from io import BytesIO
 from typing import Any
 from zipfile import ZipFile, ZipInfo
@@ -11,7 +12,7 @@ from PIL import Image, ImageSequence, UnidentifiedImageError
 
 from upsy_hw.model.errors import needs_extra
 from upsy_hw.model.stimuli import FRAME_HZ
-from upsy_hw.stimuli.images import as_png, from_array, is_animated, opened, upright_srgb
+from upsy_hw.stimuli.images import as_png, check_size, from_array, is_animated, opened, upright_srgb
 
 MAX_MOVIE_S = 120
 MAX_REEL_BYTES = 2**28
@@ -85,7 +86,7 @@ def _animation(image: Image.Image) -> Stills:
             yield still, end_s
 
 
-def _video(data: bytes) -> Iterator[tuple[Image.Image, float]]:
+def _video(data: bytes) -> Stills:
     with needs_extra("video", "A video file"):
         import av
 
@@ -96,8 +97,9 @@ def _video(data: bytes) -> Iterator[tuple[Image.Image, float]]:
         stream.codec_context.options = {"err_detect": "explode"}
         if (video.duration or 0) > MAX_MOVIE_S * av.time_base:
             raise _too_long()
+        check_size(stream.width, stream.height)
         period_s = 1 / float(stream.guessed_rate or FRAME_HZ)
-        still, start_s, time_s = None, 0.0, -period_s
+        still, count, start_s, time_s = None, 0, 0.0, -period_s
         for frame in video.decode(stream):
             time_s = time_s + period_s if frame.pts is None else frame.time
             if still:
@@ -105,9 +107,13 @@ def _video(data: bytes) -> Iterator[tuple[Image.Image, float]]:
             else:
                 start_s = time_s
             width = round(frame.width * (stream.sample_aspect_ratio or 1))
-            still = frame.to_image(width=width).rotate(frame.rotation, expand=True)
+            still = Image.fromarray(frame.reformat(width, format="rgb24").to_ndarray())
+            still, count = still.rotate(frame.rotation, expand=True), count + 1
+        stated_s = (stream.duration or 0) * (stream.time_base or 0)
+        if not (stated_s or video.streams.audio):
+            stated_s = Fraction(video.duration or 0, av.time_base)
         length_s = time_s + period_s - start_s
-        if (stream.duration or 0) * (stream.time_base or 0) > length_s + _SLACK_S:
+        if count != stream.frames and stated_s > length_s + _SLACK_S:
             raise ValueError("it is cut off before its end. Copy it again")
         if still:
             yield still, length_s

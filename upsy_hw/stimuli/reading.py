@@ -30,8 +30,10 @@ def bar_contrast(pixels: Pixels) -> float:
 
 def texture(pixels: Pixels) -> Grey:
     """With a mean of 0 and a norm of 1, so that products of two are correlations."""
-    centred = (levels := grey(pixels)) - levels.mean()
-    return centred / np.float32(max(np.sqrt(np.square(centred).sum()), 1))
+    levels = grey(pixels)
+    levels -= levels.mean()
+    levels /= max(np.sqrt(np.square(levels).sum()), 1)
+    return levels
 
 
 def rightward_share(before: Grey, after: Grey, step: float) -> float:
@@ -43,7 +45,7 @@ def rightward_share(before: Grey, after: Grey, step: float) -> float:
         right = np.einsum(pairs, before[near], after[far])
         return float(right - np.einsum(pairs, before[far], after[near]))
 
-    whole_px, part = divmod(step * min(before.shape), 1)
+    whole_px, part = divmod(step * int(min(before.shape)), 1)
     return (1 - part) * match(int(whole_px)) + part * match(int(whole_px) + 1)
 
 

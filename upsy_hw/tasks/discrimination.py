@@ -4,6 +4,7 @@ Probes learning, and with a reversal, flexibility. The rule lasts from item to i
 no difficulty. Control: the side of the picture that pays is a fair coin.
 """
 
+from collections.abc import Mapping
 from random import Random
 from typing import Annotated, Any, Literal
 
@@ -109,13 +110,14 @@ class Discrimination(TaskClass[Placing], frozen=True):
             among["reversals"], criterion = (reversals,), (self.criterion, self.out_of)
             return Statistic(name, "criterion", "correct", among=among, criterion=criterion)
 
-        statistics = [
-            to_criterion("trials_to_criterion", 0),
-            self.reversals and to_criterion("trials_to_reverse", 1),
-            self.corrections and Statistic("correction_trials", "total", "scored", equals=False),
-            self.blank_window and Statistic("blank_touches", "total", "blank_touches"),
-        ]
-        return Traits(chance=0.5, independent=False, statistics=tuple(filter(None, statistics)))
+        statistics = [to_criterion("trials_to_criterion", 0)]
+        if self.reversals:
+            statistics.append(to_criterion("trials_to_reverse", 1))
+        if self.corrections:
+            statistics.append(Statistic("correction_trials", "total", "scored", equals=False))
+        if self.blank_window:
+            statistics.append(Statistic("blank_touches", "total", "blank_touches"))
+        return Traits(chance=0.5, independent=False, statistics=tuple(statistics))
 
     def parameters(self, item: Placing) -> dict[str, Any]:
         return {"side": item.side}
@@ -123,7 +125,7 @@ class Discrimination(TaskClass[Placing], frozen=True):
     def correct_side(self, item: Placing) -> str:
         return item.side
 
-    def item_from(self, parameters: Any, random: Random) -> Placing:
+    def item_from(self, parameters: Mapping[str, Any], random: Random) -> Placing:
         return Placing(parameters["side"])
 
     def ideal(self, latency_s: float) -> Agent:
@@ -135,19 +137,28 @@ class PictureKeeper(TurnTaker):
 
     _touched: Any = None
     _paid = False
+    _pair: dict[str, Any] | None = None
+
+    def begin(self) -> None:
+        self._pair = None
+
+    def notice(self, seen: Observation) -> None:
+        """Its first sight counts, since a robot's arm is soon in the way."""
+        if not self._pair and all(side in seen.pictures for side in SIDES):
+            self._pair = dict(seen.pictures)
 
     def choose(self, seen: Observation) -> str | None:
         from upsy_hw.stimuli.reading import more_alike
 
-        if not all(side in seen.pictures for side in SIDES):
+        if not self._pair:
             return None
         if self._touched is None:
             return "left"
-        same = more_alike(seen.pictures, self._touched)
+        same = more_alike(self._pair, self._touched)
         return same if self._paid else SIDES[same == "left"]
 
     def pressed(self, prompt: Observation, button: str) -> None:
-        self._touched, self._paid = prompt.pictures[button], False
+        self._touched, self._paid = self._pair and self._pair[button], False
 
     def credit(self, reward: float) -> None:
         self._paid = True

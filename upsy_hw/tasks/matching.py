@@ -106,9 +106,13 @@ class Matcher(TurnTaker):
 class PictureMatcher(TurnTaker):
     sample: Any = None
 
-    def pressed(self, prompt: Observation, button: str) -> None:
-        if button == "middle":
-            self.sample = prompt.pictures["middle"]
+    def begin(self) -> None:
+        self.sample = None
+
+    def notice(self, seen: Observation) -> None:
+        """Its first sight counts, since a robot's arm is soon in the way."""
+        if self.sample is None and "middle" in seen.lit:
+            self.sample = seen.pictures.get("middle")
 
     def choose(self, seen: Observation) -> str | None:
         from upsy_hw.stimuli.reading import more_alike
