@@ -131,6 +131,7 @@ def pulses():
     "form",
     [
         lambda times: "\n".join(times),
+        lambda times: "NaN,\n" + ",\n".join(times),
         lambda times: "\ufeffTime\r\n" + "\r\n".join(times),
         lambda times: (
             "Box 3\nline;Timestamp\n" + "\n".join(f"7;{t}" for t in times).replace(".", ",")
@@ -156,6 +157,7 @@ def test_slips_are_named(pulses):
     assert "--column" in refusal("align log", write("two.csv", "rise,fall\n1,2\n"))
     assert "no header" in refusal("align log", write("comma.csv", "1,5\n2,5\n"))
     assert "line 2" in refusal("align log", write("word.csv", "1\nx\n3\n"))
+    assert "line 1" in refusal("align log", write("first.csv", "about 1.5\n2\n3\n"))
     assert "needs 5" in refusal("align log", write("few.csv", "1\n2\n"))
     assert "own file" in refusal("align log p.csv --times p.csv --out p.csv")
     assert "in the unit" in refusal("align log p.csv --out o.csv --times", write("s.csv", "2\n3\n"))

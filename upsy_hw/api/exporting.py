@@ -76,7 +76,7 @@ def _about(sessions: Sequence[Session], told: Told) -> About:
     species = told.species or shared(each.species if each else None for each in subjects)
     species = (species or imported("species") or "").strip()
     weight = _in_grams(parse_weight(told.weight)) if told.weight else imported("weight")
-    if not weight and shared(session.subject for session in sessions) and subjects[0]:
+    if not weight and len({session.subject for session in sessions}) == 1 and subjects[0]:
         weights = [w for w in dated_weights(History(subjects[0])) if w[0] <= started.date()]
         if weights:
             day, weighed = weights[-1]

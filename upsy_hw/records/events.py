@@ -1,6 +1,7 @@
 """A session's table of events. No estimate needs it, so it is read from the log on demand."""
 
 from array import array
+from contextlib import suppress
 from dataclasses import dataclass
 from math import nan
 from typing import Any, NamedTuple, assert_never
@@ -176,7 +177,8 @@ class _Reader:
                 self._add("silence", seat=entry.seat)
             case Note():
                 if entry.topic == "shortened":
-                    self._shorten(**entry.data)
+                    with suppress(TypeError, ValueError):  # An adapter may use any topic.
+                        self._shorten(**entry.data)
                 detail = _json(entry.data) if entry.data else None
                 self._add("note", entry.topic, nan, detail, entry.seat)
             case Fault():

@@ -44,7 +44,8 @@ def export(
     if table not in FRAMES:
         raise unknown("--table", table, FRAMES)
     _refuse_to_destroy(out, dataset)
-    if about:
+    if format == "nwb":
+        assert about
         if table != "items":
             raise InputError(
                 "An NWB file holds the items, the events and the sessions together. Leave out "

@@ -1,5 +1,6 @@
 """Another recorder's times: a column of a table, a number a line, or a .npy file."""
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -8,7 +9,7 @@ import numpy as np
 
 from upsy_hw.model.errors import InputError
 from upsy_hw.records.items import Floats
-from upsy_hw.tables.column import Column, Spelling, either_number, fold
+from upsy_hw.tables.column import MISSING, Column, Spelling, either_number, fold
 from upsy_hw.tables.sheet import read_table
 from upsy_hw.tables.table import Table, heading_key
 
@@ -37,7 +38,7 @@ def read_times(path: Path, column: str | None, flag: str = "--column") -> Times:
     if path.suffix.lower() == ".npy":
         return Times(_read_array(path))
     table = read_table(path, [column] if column else _USUAL_NAMES)
-    if all(either_number(fold(text)) is not None for text in table.header if text):
+    if all(_is_no_name(text) for text in table.header if text):
         return Times(_read_bare(path, table))
     if not column and len(table.header) > 1:
         usual = set(map(heading_key, _USUAL_NAMES))
@@ -49,16 +50,24 @@ def read_times(path: Path, column: str | None, flag: str = "--column") -> Times:
     return Times(table.column(column or 0).numbers(), table)
 
 
+def _is_no_name(text: str) -> bool:
+    """A first time that is missing or mistyped must not pass for a header, and be lost."""
+    key = fold(text)
+    is_number = either_number(key) is not None
+    return is_number or key in MISSING or bool(re.search(r"\d[.,]\d|^-?inf$|^#.*[!?]$", key))
+
+
 def _read_bare(path: Path, table: Table) -> Floats:
     """What was taken for its header is its first time."""
-    if len(table.header) > 1:
+    others = range(1, len(table.header))
+    if any(table.header[n] or any(table.column(n).texts) for n in others):
         raise InputError(
             f"{path} has no header, and more than one cell a line. Give it one number a line, with "
             "a point for decimals, or a header that names each column."
         )
     rest = table.column(0)
     codes, lines = np.append(0, rest.codes + 1), np.append(1, table.lines)
-    texts = [*table.header, *rest.texts]
+    texts = [table.header[0], *rest.texts]
     return Column(path, "1", texts, codes, lines, Spelling(None, ".", None)).numbers()
 
 

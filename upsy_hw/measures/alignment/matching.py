@@ -65,7 +65,8 @@ def without_bounces(times: Floats) -> Floats:
         return times
     intervals = np.diff(times)
     long = np.quantile(intervals, 0.85, method="lower")
-    return times[np.append(True, intervals > NEAR * long)]
+    apart: Floats = times[np.append(True, intervals > NEAR * long)]
+    return apart
 
 
 def match_pulses(trains: Trains) -> Pairs:

@@ -19,6 +19,7 @@ MAX_STEPS = 2000
 """More are finer than any page can show."""
 MAX_PIPS = 500
 """More would hide the line, so they are counted in a line of their own."""
+_PIP: dict[str, Any] = {"marker": [(0, 0), (1, -1)], "ms": 8, "mew": 0.7, "linestyle": "none"}
 _UNITS = (("h", 3600), ("min", 60), ("s", 1))
 _MEANING = (
     "Each response moves the line up a step, so a steeper line is faster responding. A pip marks "
@@ -72,15 +73,13 @@ def _draw_session(
     if mark is None or not len(pips := times[mark.among(log)]):
         return handles
     if len(pips) > MAX_PIPS:
-        look = {"color": "black", "alpha": alpha, "linestyle": ":", "linewidth": 1}
-        return handles | {f"{mark.words}, counted": _steps(axes, pips, end, **look)}
+        line = _steps(axes, pips, end, color="black", alpha=alpha, linestyle=":", linewidth=1)
+        return handles | {f"{mark.words}, counted": line}
     # A pip stands on the line of whatever the subject did last.
     counts = np.array([np.searchsorted(own, pips, "right") for own in counted])
     latest = [np.append(-np.inf, own)[n] for own, n in zip(counted, counts, strict=True)]
     heights = counts[np.argmax(latest, axis=0), np.arange(len(pips))]
-    slash = [(0, 0), (1, -1)]
-    look = {"marker": slash, "markersize": 8, "markeredgewidth": 0.7, "linestyle": "none"}
-    (handles[mark.words],) = axes.plot(pips, heights, color="black", alpha=alpha, **look)
+    (handles[mark.words],) = axes.plot(pips, heights, color="black", alpha=alpha, **_PIP)
     return handles
 
 

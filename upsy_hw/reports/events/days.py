@@ -42,8 +42,8 @@ class Day(NamedTuple):
             if have_score([stretch.session]):
                 items = ItemTable([stretch.session])
                 counted = (items.counts & ~items.tie)[stretch.rows]
-                right += np.count_nonzero(items.correct[stretch.rows] & counted)
-                given += np.count_nonzero(counted)
+                right += int((items.correct[stretch.rows] & counted).sum())
+                given += int(counted.sum())
         return (right / given, given) if given else (nan, nan)
 
     def rate(self, event: Chosen, logs: Mapping[Session, Events]) -> tuple[float, float]:
@@ -52,7 +52,7 @@ class Day(NamedTuple):
         for session, _, _, from_s, until_s in self.stretches:
             if log := logs.get(session):
                 times_s = log.time_s[event.among(log)]
-                events += np.count_nonzero((from_s <= times_s) & (times_s < until_s))
+                events += int(((from_s <= times_s) & (times_s < until_s)).sum())
                 seconds += min(until_s, log.end_s) - max(from_s, log.start_s)
         return (60 * events / seconds, seconds / 60) if seconds else (nan, nan)
 

@@ -150,7 +150,7 @@ def _cells(log: Events, column: str, item: NDArray[Any]) -> NDArray[np.object_]:
     plain = (str(cell) if isinstance(cell, list | dict) else cell for cell in own)
     known = (None if isinstance(cell, float) and np.isnan(cell) else cell for cell in plain)
     of_item[table.item] = np.fromiter(known, object, len(own))
-    return of_item[item]
+    return of_item.take(item)
 
 
 def _in_order(value: Any) -> tuple[int, Any]:
