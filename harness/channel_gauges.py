@@ -73,7 +73,7 @@ def pitch_errors(rig_name, tones=60):
     for step in range(tones):
         hz = min(50 * (highest_hz / 50) ** (step / (tones - 1)), highest_hz)
         rises.clear()
-        emulated.run(4 / hz + 0.02, Play(0, 0, Tone(hz, 4 / hz + 0.01)))
+        emulated.run(4 / hz + 0.25, Play(0, 0, Tone(hz, 4 / hz + 0.01)))
         errors.append((len(rises) - 2) * S / (rises[-1] - rises[1]) / hz - 1)
     return errors
 

@@ -44,8 +44,8 @@ APART void core_start(void)
 void core_poll(void)
 {
     // A press goes out first: the host's answer to it is what the subject waits for.
-    inputs_poll();
-    link_transmit(clock_now());
+    if (inputs_poll())
+        link_transmit(clock_now());
     lights_poll();
     link_receive();
 

@@ -84,7 +84,7 @@ bool command_run(uint8_t type, const uint8_t *body);
 // inputs.c
 bool inputs_add(uint8_t pin, uint8_t debounce_ms, bool awaited);
 void inputs_changed(uint8_t index, ticks_t now);
-void inputs_poll(void);
+bool inputs_poll(void);
 bool inputs_in_doubt(void);
 uint16_t inputs_held(void);
 uint16_t inputs_spikes(void);

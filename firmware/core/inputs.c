@@ -164,12 +164,15 @@ void inputs_changed(uint8_t index, ticks_t now)
     board_catch_up();
 }
 
-void inputs_poll(void)
+// Gives true if any input was between two states.
+bool inputs_poll(void)
 {
+    bool any = false;
     struct input *input = inputs;
     for (uint8_t index = 0; index < count; index++, input++) {
         if (input->state == READY)
             continue;
+        any = true;
         ATOMIC {
             if (!is_due(input->until, board_now()))
                 board_alarm(input->until);
@@ -179,6 +182,7 @@ void inputs_poll(void)
                 end_release(input, index, !(held & bit_of(index)));
         }
     }
+    return any;
 }
 
 bool inputs_in_doubt(void) { return in_doubt; }

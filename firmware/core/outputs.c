@@ -25,6 +25,7 @@ static struct output {
     };
 } outputs[MAX_OUTPUTS];
 static volatile uint8_t count;
+static uint8_t dispensers;
 static volatile bool enabled;
 
 // A steady output, such as a house light, rests on, and its pulses turn it off.
@@ -50,13 +51,14 @@ bool outputs_add(uint8_t pin, struct pulse_shape shape)
     outputs[count].pulses_left = 0;
     outputs[count].bout = NO_BOUT;
     drive(&outputs[count], false);
+    dispensers += shape.role == DISPENSER;
     count++;
     return true;
 }
 
 bool outputs_has(uint8_t index) { return index < count; }
 
-void outputs_forget(void) { count = 0; }
+void outputs_forget(void) { count = dispensers = 0; }
 
 INLINE bool has_train(const struct output *output)
 {
@@ -192,7 +194,7 @@ bool outputs_pulse(uint8_t index, uint8_t pulses)
         return false;
     bool dispenses = outputs[index].shape.role == DISPENSER;
     ticks_t now = clock_now();
-    if (dispenses && !dispensers_allow(pulses)) {
+    if (dispenses && dispensers > 1 && !dispensers_allow(pulses)) {
         link_report(REFUSED, index);
     } else if (outputs_start(index, pulses, now)) {
         reflexes_fire(ON_PULSE + index, now);

@@ -207,10 +207,9 @@ class Box:
             if (sensor := part.drop_sensor) and not self.jammed:
                 self.at(time_ns + DROP_NS, partial(self.contact, sensor, True))
                 self.at(time_ns + 2 * DROP_NS, partial(self.contact, sensor, False))
-        elif name == rig.penalty and on != (steady := rig.outputs[name].steady):
-            # A house light also blinks as a host tries the board, before anything is presented.
-            if self._changed_ns or not steady:
-                self._sense(time_ns, -rig.reward_step)
+        # A house light also goes out after a host has tried the board, before anything is shown.
+        elif name == rig.penalty and on != rig.outputs[name].steady and (on or self._changed_ns):
+            self._sense(time_ns, -rig.reward_step)
 
     def _sense(self, time_ns: int, reward: float) -> None:
         self._reward += reward
