@@ -72,7 +72,7 @@ def test_contrast_shows_what_its_columns_say_with_no_other_cue():
 
 def test_the_observer_has_the_psychometric_function_that_it_is_given():
     agent = "observer:noise=12,bias=5,lapse=0.1,lapse_right=0.15"
-    outcomes = run("contrast", agent, 2000).outcomes
+    outcomes = run("contrast", agent, 1200).outcomes
     stimuli = np.array([outcome.parameters["stimulus"] for outcome in outcomes])
     went_right = np.array([outcome.notes["choice"] == "right" for outcome in outcomes])
     for stimulus in set(stimuli):

@@ -208,6 +208,15 @@ def test_a_wav_that_was_streamed_is_whole_but_one_cut_off_is_not():
     assert "cut off" in refusal(Sound("cut.wav"))
 
 
+@pytest.mark.parametrize("name", ["a.ogg", "a.mp3", "a.flac"])
+def test_a_compressed_recording_is_read_only_if_it_is_whole(name):
+    soundfile.write(name, np.random.default_rng(0).uniform(-0.3, 0.3, 96_000), 48_000)
+    assert len(heard(Sound(name))[0]) == 96_000
+    whole = Path(name).read_bytes()
+    Path(name).write_bytes(whole[: len(whole) * 2 // 3])
+    assert f"{name} cannot be used" in refusal(Sound(name))
+
+
 def test_what_cannot_be_used_is_refused_by_name():
     whole = Path(photograph("whole.jpg", 0, 200)).read_bytes()
     Path("cut.jpg").write_bytes(whole[: len(whole) // 2])

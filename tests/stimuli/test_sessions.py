@@ -142,6 +142,22 @@ def test_a_pixel_agent_gets_the_same_items_right_behind_the_bus(name):
     assert sum(outcome.score for outcome in direct) >= 9
 
 
+@pytest.mark.parametrize(
+    ("name", "settings"),
+    [("contrast", {}), ("matching", {"pictures": ".", "longest_delay_s": 1})],
+)
+def test_a_pixel_agent_gets_the_same_items_right_in_a_robot(name, settings):
+    pytest.importorskip("pybullet")
+    for seed in range(5):
+        photograph(f"{seed}.png", seed)
+    alike = {"rig": "screen", "items": 4, "seed": 2, "gap_s": 1, "settings": settings}
+    direct, robot = (
+        [outcome.score for outcome in upsy_hw.run(name, "ideal", via=via, **alike).outcomes]
+        for via in ("direct", "sim:robot=arm")
+    )
+    assert direct == robot and sum(direct) >= 2
+
+
 def presenting(**pictures):
     shown, store = Presentation(Channels({}, (), screens={"left": Surface()})), FileStore()
     described = {screen: store.describe(picture) for screen, picture in pictures.items()}

@@ -25,11 +25,18 @@ def read_sound(data: bytes) -> tuple[Samples, int]:
 
     with soundfile.SoundFile(BytesIO(data)) as file:
         _check_length(file.frames, file.samplerate)
-        # The library reads what there is of a cut-off file, and says so only in its log.
-        sizes = re.search(r"(?:data|SSND) : (\d+) \(should be (\d+)", file.extra_info)
-        if sizes and int(sizes[2]) + 1 < int(sizes[1]) < _UNKNOWN_SIZE:
+        samples = file.read(dtype="float32", always_2d=True)
+        # An MP3's length may be only an estimate.
+        if len(samples) < 0.9 * file.frames or _is_cut_off(file.extra_info):
             raise ValueError("it is cut off before its end. Copy it again")
-        return file.read(dtype="float32", always_2d=True), file.samplerate
+        return samples, file.samplerate
+
+
+def _is_cut_off(log: str) -> bool:
+    """The library reads what there is of such a file, and says so only in its log."""
+    if sizes := re.search(r"(?:data|SSND) : (\d+) \(should be (\d+)", log):
+        return int(sizes[2]) + 1 < int(sizes[1]) < _UNKNOWN_SIZE
+    return "lacks an end-of-stream bit" in log and "Junk after the last page" in log
 
 
 def duration_s(wav: bytes) -> float:

@@ -20,6 +20,16 @@ from upsy_hw.tasks.turns import SIDES, Pause, TurnTaker
 
 SHAPES = (Shape("cross", size=0.75), Shape("ring", size=0.757))
 """They have the same area, so that brightness does not tell them apart."""
+CORRECTIONS = Statistic(
+    "correction_trials",
+    "total",
+    "scored",
+    equals=False,
+    meaning="Repeats after an error, in a session",
+)
+BLANK_TOUCHES = Statistic(
+    "blank_touches", "total", "blank_touches", meaning="Touches on the blank window, in a session"
+)
 
 
 class Placing(Struct, frozen=True):
@@ -105,19 +115,26 @@ class Discrimination(TaskClass[Placing], frozen=True):
                 memory.update(reversals=memory["reversals"] + 1, recent=[])
 
     def traits(self) -> Traits:
-        def to_criterion(name: str, reversals: int) -> Statistic:
-            among: dict[str, Any] = {"scored": (True,), "answered": (True,)}
-            among["reversals"], criterion = (reversals,), (self.criterion, self.out_of)
-            return Statistic(name, "criterion", "correct", among=among, criterion=criterion)
-
-        statistics = [to_criterion("trials_to_criterion", 0)]
+        statistics = [self._to_criterion("trials_to_criterion", 0, "Trials")]
         if self.reversals:
-            statistics.append(to_criterion("trials_to_reverse", 1))
+            statistics.append(
+                self._to_criterion("trials_to_reverse", 1, "Trials after the reversal")
+            )
         if self.corrections:
-            statistics.append(Statistic("correction_trials", "total", "scored", equals=False))
+            statistics.append(CORRECTIONS)
         if self.blank_window:
-            statistics.append(Statistic("blank_touches", "total", "blank_touches"))
+            statistics.append(BLANK_TOUCHES)
         return Traits(chance=0.5, independent=False, statistics=tuple(statistics))
+
+    def _to_criterion(self, name: str, reversals: int, trials: str) -> Statistic:
+        return Statistic(
+            name,
+            "criterion",
+            "correct",
+            among={"scored": (True,), "answered": (True,), "reversals": (reversals,)},
+            criterion=(self.criterion, self.out_of),
+            meaning=f"{trials} until {self.criterion} of the latest {self.out_of} were right",
+        )
 
     def parameters(self, item: Placing) -> dict[str, Any]:
         return {"side": item.side}
