@@ -37,7 +37,7 @@ _CENTRE = (0.5, 0.5)
 
 class DirectAdapter:
     def __init__(self, agent: Agent, channels: Channels) -> None:
-        self.source = Source("virtual", "symbols")
+        self.source = Source("virtual", "pixels" if channels.screens else "symbols")
         self._mind = Mind(agent, channels)
         self._channels = channels
         self._hands = Hands(channels.axes, channels.releases)

@@ -22,7 +22,7 @@ class Source(Struct, frozen=True):
 
     Attributes:
         clock: "virtual" jumps to the next event, "simulated" is a simulation's, and "wall" is real.
-        perception: Whether the subject gets exact symbols, a camera's pixels, or its own senses.
+        perception: Whether the subject gets exact symbols or pixels, or uses its own senses.
         details: Versions and settings, as plain JSON values.
         accepts: The commands that it wants though no task needs them: `cancel` and `prepare`.
     """

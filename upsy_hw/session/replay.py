@@ -211,7 +211,7 @@ class _Rerun:
 
     def _expect(self, logged: TaskCommand, difference: str) -> None:
         if not self._commands or self._commands.popleft() != logged:
-            raise _MismatchError(difference)
+            raise _MismatchError(str(self._failure or difference).rstrip("."))
 
     def _feed(self, event: TaskEvent) -> None:
         if self._episode.done or event.time_ns > self._episode.deadline_ns:
