@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 
 import pytest
+from msgspec import structs
 
 import upsy_hw
 from tests.support import ROOT
@@ -64,9 +65,11 @@ def test_each_shipped_class_says_what_its_difficulty_is(name):
 
 def test_released_records_get_the_traits_that_their_class_declares():
     records = ROOT / "tests" / "released" / "1" / "records"
-    for folder in ("direct", "reaction"):
+    since = {"direct": {}, "reaction": {"version": 1, "least_latency_s": 0.0}}
+    for folder, as_it_was in since.items():
         task = Record(records / folder).manifest.task
-        assert task.traits == load_task(task.name, task.settings).traits()
+        today = load_task(task.name, task.settings).traits()
+        assert task.traits == structs.replace(today, **as_it_was)
 
 
 def test_a_renamed_copy_of_number_gets_the_same_fits_and_plots():

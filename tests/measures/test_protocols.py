@@ -301,3 +301,11 @@ def test_a_table_of_strengths_and_its_follower_met_the_same_items():
     summary = upsy_hw.compare("monkey", "program").to_dict()
     assert summary["differences"][0]["unadjusted"]["method"] == "paired t over 60 items"
     assert "item_distribution" not in [warning["kind"] for warning in summary["warnings"]]
+
+
+def test_the_median_of_a_few_items_has_a_value_and_no_interval():
+    rows = [{"notes": {"collect_s": seconds}} for seconds in (1.0, 2.0, 9.0)]
+    summary = summarise([protocol_session("a", rows, statistics=STATISTICS[3:4])])
+    found = summary["estimates"]["collection_s"]
+    assert (found["value"], found["low"]) == (2, None)
+    assert noted(summary, "No interval for collection: it takes at least 6 items")

@@ -17,7 +17,7 @@ from upsy_hw.measures.estimate import (
     UnsupportedError,
     estimate,
 )
-from upsy_hw.measures.intervals import median
+from upsy_hw.measures.intervals import MIN_FOR_MEDIAN, median
 from upsy_hw.measures.items import Items
 from upsy_hw.model.traits import Cell, Statistic
 from upsy_hw.records.items import as_numbers, is_known
@@ -44,6 +44,8 @@ def measure_statistic(items: Items, statistic: Statistic) -> Estimate:
         case "mean":
             bounds = _likely_bounds(values[among])
             return subjects_mean(values[among], kept.subject, bounds, design, kept.session)
+        case "median" if len(kept) < MIN_FOR_MEDIAN:
+            return estimate(np.median(values[among]), NO_INTERVAL, "median")
         case "median":
             return median(values[among], kept.unit, dependent=design.dependent)
         case "total":

@@ -9,7 +9,8 @@ from upsy_hw.model.task import stream
 from upsy_hw.procedures.given import Given
 from upsy_hw.procedures.ladder import item_with
 from upsy_hw.tables.column import Column
-from upsy_hw.tables.sheet import heading_key, read_table
+from upsy_hw.tables.sheet import read_table
+from upsy_hw.tables.table import heading_key
 
 MAX_ITEMS = 100_000
 

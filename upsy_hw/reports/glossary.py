@@ -147,7 +147,7 @@ def counts_text(summary: Mapping[str, Any]) -> str:
     """Such as "60 items, 44 correct, 16 ties", which accounts for every item."""
     if "events" in summary:
         events = sum(each["count"] for each in summary["events"])
-        return f"{count_text(events, 'event')} in {summary['minutes']:.1f} minutes, and no items"
+        return f"no items, and {count_text(events, 'event')} over {summary['minutes']:.1f} minutes"
     counts = [count_text(summary["items"], "item")]
     if summary["correct"] is not None:
         counts.append(f"{summary['correct']:,} correct")

@@ -15,6 +15,7 @@ from upsy_hw.measures.ability.score import ability, subject_scores
 from upsy_hw.measures.declared import Declared
 from upsy_hw.measures.estimate import Findings, has_interval, with_null_ends
 from upsy_hw.measures.interfaces import best_interface
+from upsy_hw.measures.intervals import MIN_FOR_MEDIAN
 from upsy_hw.measures.items import Items
 from upsy_hw.measures.psychophysics.weber import measure_weber
 from upsy_hw.measures.psychophysics.weber_by_subject import own_fits
@@ -107,7 +108,8 @@ def of_class(given: Sequence[Session], analysis: Analysis) -> tuple[Summary, Ite
     declared = Declared.of(given, best if chosen else None)
     notes += sessions.set_apart(summary, items.task.traits)
     measured = _measure_items(items, declared, analysis)
-    notes += measured.pop("notes")
+    on_items = measured.pop("notes")
+    notes += ["A log with no items has no estimates."] if "events" in summary else on_items
     summary |= measured
     if len(given) == 1:
         summary["procedure"] = sessions.procedure_of(given[0], best)
@@ -156,10 +158,15 @@ def _on_intervals(items: Items, findings: Findings) -> list[str]:
     bare = [name for name, found in findings.estimates.items() if found and not has_interval(found)]
     if not bare:
         return []
-    reason = "it takes several sessions or subjects"
+    several = "it takes several sessions or subjects"
     if items.design.dependent:
-        reason = f"the items depend on each other, so {reason}"
-    return [f"No interval for {listed(bare)}: {reason}."]
+        return [f"No interval for {listed(bare)}: the items depend on each other, so {several}."]
+    medians = {own.name for own in items.task.traits.statistics if own.kind == "median"}
+    reasons = {
+        f"it takes at least {MIN_FOR_MEDIAN} items": [name for name in bare if name in medians],
+        several: [name for name in bare if name not in medians],
+    }
+    return [f"No interval for {listed(names)}: {why}." for why, names in reasons.items() if names]
 
 
 def _measure_practice(items: Items, findings: Findings, analysis: Analysis) -> Summary:

@@ -10,7 +10,8 @@ from upsy_hw.measures.estimate import Floats
 from upsy_hw.measures.irt.matrix import ResponseMatrix, refuse_size
 from upsy_hw.model.errors import InputError
 from upsy_hw.tables.column import MISSING, TRUTH, Column, fold
-from upsy_hw.tables.sheet import TOTALS, Reading, Table, heading_key, read_table
+from upsy_hw.tables.sheet import TOTALS, Reading, read_table
+from upsy_hw.tables.table import Table, heading_key
 
 SUBJECT_HEADINGS = ("", "subject", "id", "person", "participant", "respondent", "name")
 MAX_FOOTER_ROWS = 100

@@ -132,7 +132,7 @@ def _declared(figures: Json) -> Iterator[str]:
             )
         every = group["estimates"] | {"score": group["own_score"]}
         if bare := [name for name, found in every.items() if found and not has_interval(found)]:
-            yield f"No interval for {listed(bare)} of {group['name']}: it takes several sessions."
+            yield f"No interval for {listed(bare)} of {group['name']}: it takes more data."
 
 
 def _reasons(comparison: Comparison) -> Iterator[str]:
