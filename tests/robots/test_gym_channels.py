@@ -16,6 +16,8 @@ from upsy_hw.model.agent import Release
 from upsy_hw.model.errors import InputError
 
 SMALL = {"width_px": 192, "height_px": 72}
+PROTOCOLS = ("go-nogo", "five-choice", "two-choice", "schedule", "bandit")
+PICTURE_TASKS = ("discrimination", "contrast", "motion")
 
 
 class Ladder(Protocol, frozen=True):
@@ -32,7 +34,8 @@ class Ladder(Protocol, frozen=True):
     async def play(self, stage, item):
         await stage.show(left=[item >> bit & 1 for bit in range(16)], buttons=("left", "right"))
         if (await stage.press()).button == "right":
-            return stage.repeat()
+            stage.repeat()
+            return
         stage.memory["rung"] = rung = stage.memory.get("rung", 0) + 1
         await stage.reward(rung)
         if rung == 3:
@@ -167,10 +170,7 @@ def test_task_env_passes_the_checker_with_every_kind_of_channel(task):
 
 
 @pytest.mark.filterwarnings("error")
-@pytest.mark.parametrize(
-    "task",
-    "go-nogo five-choice two-choice schedule bandit discrimination contrast motion".split(),  # noqa: SIM905
-)
+@pytest.mark.parametrize("task", PROTOCOLS + PICTURE_TASKS)
 def test_robot_env_passes_the_checker(task):
     with robot_env(task=task, **SMALL) as env:
         check_env(env.unwrapped)

@@ -43,7 +43,7 @@ class Pending:
     def due_ns(self, action: Action | None, offered: Collection[str], now_ns: int) -> int:
         """A press that is chosen again goes on, if its button is `offered` all the while."""
         kept = action if isinstance(action, Press) and action.button in offered else None
-        if kept is None or kept != self._action:
+        if kept is None or kept is not self._action:
             self._due_ns = now_ns + self._step_ns
         self._action = kept
         return self._due_ns

@@ -60,8 +60,9 @@ class RobotEnv(Items):
         self.observation_space = spaces.Dict(
             pixels=spaces.Box(0, 255, size, np.uint8),
             joints=spaces.Box(-JOINT_BOUND, JOINT_BOUND, (len(body.joints), 2), np.float32),
-            **({"sound": self._ears.space} if stepper.channels.sounds else {}),
         )
+        if stepper.channels.sounds:
+            self.observation_space["sound"] = self._ears.space
         self.action_space = spaces.Box(-1, 1, (len(body.motors),), np.float32)
 
     def reset(

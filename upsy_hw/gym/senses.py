@@ -75,11 +75,12 @@ class Senses:
         self.space = parts["lights"] if self.are_only_lights else spaces.Dict(parts)
 
     def lights(self, panels: Mapping[str, Lights], lit: tuple[str, ...]) -> Bits:
-        bits: list[int] = []
+        bits = bytearray()
         for name, size in self._channels.panels.items():
-            lights = panels.get(name, ())[:size]  # A rig's panel may be larger than the task's.
-            bits += lights + (0,) * (size - len(lights))
-        return np.array(bits + [button in lit for button in self._channels.buttons] or [0], np.int8)
+            # A rig's panel may be larger than the task's.
+            bits += bytes(panels.get(name, ())[:size]).ljust(size, b"\0")
+        bits += bytes([button in lit for button in self._channels.buttons])
+        return np.frombuffer(bits or bytearray(1), np.int8)
 
     def everything(
         self,

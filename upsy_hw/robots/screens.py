@@ -92,6 +92,8 @@ def _rectified(pixels: Pixels, projection: Floats, window: Window, surface: Surf
     x, _, depth = to_camera @ ((0, width), (0, 0), (1, 1))
     rim = min(round(RIM_PX * width / abs(np.diff(x / depth)[0])), min(width, height) // 8)
     inside = whole[rim : height - rim, rim : width - rim]
-    picture = np.asarray(cv2.copyMakeBorder(inside, *[rim] * 4, cv2.BORDER_REPLICATE), np.uint8)
+    picture = np.asarray(
+        cv2.copyMakeBorder(inside, rim, rim, rim, rim, cv2.BORDER_REPLICATE), np.uint8
+    )
     picture.flags.writeable = False
     return picture

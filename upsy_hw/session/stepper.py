@@ -73,6 +73,9 @@ class EpisodeStepper:
         self._supply = Supply(self._context)
         self.presentation = Presentation(self.channels)
         self._only_taps = not (self.channels.axes or self.channels.releases)
+        self._hands = Hands((), releases=False)
+        self._dispensed = dict.fromkeys(self.channels.dispensers, 0.0)
+        self._pulsed = dict.fromkeys(self.channels.outputs, 0)
         self._has_stimuli = self._context.has_stimuli
         if self._has_stimuli:
             self._supply_files(map(self._context.files.describe, self._context.needs.files))
@@ -85,6 +88,30 @@ class EpisodeStepper:
     def begin_next_item(self) -> None:
         self.index += 1
         self._begin(self._episode.done and self._episode.repeats)
+
+    def _begin(self, repeats: bool) -> None:
+        seed, index, channels = self.seed, self.index, self.channels
+        self.now_ns = self._sound_began_ns = 0
+        self.panels: Mapping[str, Lights] = {}
+        self.lit: tuple[str, ...] = ()
+        self.timed_out = False
+        self._reward = 0.0
+        if not self._only_taps:
+            self._hands = Hands(channels.axes, channels.releases)
+        if self._has_stimuli:
+            self.presentation.take(Show(0, index), 0)
+            self.presentation.take(Silence(), 0)
+        self._partner = None
+        self._for_partner: list[Command] = []
+        if len(self._seats) > 1:
+            agent = make_agent(self._partner_spec, self._task, seed + index, 1)
+            self._partner = DirectAdapter(agent, self._seats[1].channels)
+            self._supply.forget(())  # This adapter is new, and has no files.
+        with self._watchdog:
+            if not repeats:
+                self._item = self._task.sample(stream(seed, "item", index))
+            self._episode = Episode(self._context, ItemStarted(0, index, self._item, self.limit_ns))
+            self._carry_out(self._episode.start())
 
     @property
     def seed(self) -> int:
@@ -152,31 +179,6 @@ class EpisodeStepper:
         pulsed, self._pulsed = self._pulsed, dict.fromkeys(self._pulsed, 0)
         return pulsed
 
-    def _begin(self, repeats: bool) -> None:
-        seed, index, channels = self.seed, self.index, self.channels
-        self.now_ns = self._sound_began_ns = 0
-        self.panels: Mapping[str, Lights] = {}
-        self.lit: tuple[str, ...] = ()
-        self.timed_out = False
-        self._reward = 0.0
-        self._dispensed = dict.fromkeys(channels.dispensers, 0.0)
-        self._pulsed = dict.fromkeys(channels.outputs, 0)
-        self._hands = Hands(channels.axes, channels.releases)
-        if self._has_stimuli:
-            self.presentation.take(Show(0, index), 0)
-            self.presentation.take(Silence(), 0)
-        self._partner = None
-        self._for_partner: list[Command] = []
-        if len(self._seats) > 1:
-            agent = make_agent(self._partner_spec, self._task, seed + index, 1)
-            self._partner = DirectAdapter(agent, self._seats[1].channels)
-            self._supply.forget(())  # This adapter is new, and has no files.
-        with self._watchdog:
-            if not repeats:
-                self._item = self._task.sample(stream(seed, "item", index))
-            self._episode = Episode(self._context, ItemStarted(0, index, self._item, self.limit_ns))
-            self._carry_out(self._episode.start())
-
     def _step(self, event: Response | Reached) -> bool:
         if self._episode.done:
             return False
@@ -184,7 +186,9 @@ class EpisodeStepper:
             return self._carry_out(self._episode.step(event))
 
     def _next_event(self, until_ns: int) -> Response | Reached:
-        own_ns = until_ns + 1 if self._only_taps else self._hands.due_ns(self.now_ns)
+        if self._only_taps and not self._partner:
+            return Reached(until_ns)
+        own_ns = self._hands.due_ns(self.now_ns)
         time_ns = int(min(own_ns, until_ns))
         if self._partner and (response := self._partners_response(self._partner, time_ns)):
             return response

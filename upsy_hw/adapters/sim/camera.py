@@ -86,7 +86,8 @@ class Renderer:
         """PyBullet samples each pixel at its lower left corner."""
         x, y = self._lens.width_px / 2, self._lens.height_px / 2
         viewport = np.array([[x, 0, 0, x], [0, -y, 0, y - 1], [0, 0, 0, 1]])
-        return viewport @ np.reshape(self._projection, (4, 4)).T @ np.reshape(view, (4, 4)).T
+        to_clip = np.reshape(view, (4, 4)) @ np.reshape(self._projection, (4, 4))
+        return np.asarray(viewport @ to_clip.T)
 
 
 class Camera:
