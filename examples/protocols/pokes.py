@@ -1,5 +1,7 @@
 """Nose pokes with a valve at each side. They fit the rig `ports`."""
 
+from msgspec.structs import replace
+
 from upsy_hw import Needs, Stage, TaskClass, Traits
 
 SIDES = ("left", "right")
@@ -58,6 +60,9 @@ class LightChasing(AtPorts):
         answer = await stage.press(*SIDES, since=flash)
         stage.score = 1 if answer.button == side else -1
         await (drink(stage, side) if answer.button == side else stage.wait(5))
+
+    def needs(self):
+        return replace(super().needs(), cue_lamps=SIDES)
 
 
 class EarnedReversal(AtPorts):

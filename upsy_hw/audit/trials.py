@@ -109,7 +109,10 @@ class Trials:
 
     @cached_property
     def has_score(self) -> bool:
-        return self.traits.has_score and any(outcome.score_set for outcome in self._some_outcomes())
+        """A class with a difficulty is meant to have one, even if no agent ever gets that far."""
+        if not self.traits.has_score:
+            return False
+        return self.has_difficulty or any(outcome.score_set for outcome in self._some_outcomes())
 
     @cached_property
     def is_dependent(self) -> bool:

@@ -41,7 +41,8 @@ def blind_strategies_gain_nothing(trials: Trials) -> Finding:
             False,
             f"Without looking, the reference is beaten by the agent {', '.join(gainers)}. Draw "
             "the right answer evenly, let a wrong one cost what a right one gains, and light the "
-            "buttons alike and in a fixed order.",
+            "buttons alike and in a fixed order. If a lamp is the stimulus, name it in the Needs' "
+            "cue_lamps.",
         )
     best = max(means, key=means.__getitem__)
     return Finding(True, f"Of {len(means)} blind agents the best, {best}, scores {means[best]}.")

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from msgspec.structs import replace
 
-from upsy_hw.model.agent import Action, Observation, Press
+from upsy_hw.model.agent import Action, Observation, Press, Release
 from upsy_hw.tasks.turns import SAME_INSTANT_S
 
 _NOTHING_YET = Observation(0.0, {}, ())
@@ -45,6 +45,8 @@ class Responder:
         """A virtual body answers exactly when due. A physical one is asked again once it has."""
         if isinstance(self.planned, Press) and not self._outlasts_lamp:
             return self.planned.button not in seen.lit
+        if isinstance(self.planned, Release):
+            return self.planned.button not in seen.held
         late_s = seen.time_s - self._due_s
         if late_s < SAME_INSTANT_S:
             return late_s > -SAME_INSTANT_S

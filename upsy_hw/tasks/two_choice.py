@@ -125,7 +125,7 @@ class TwoChoice(TaskClass[Cue], frozen=True):
             easier="higher",
             draw_settings=("levels",),
             statistics=STATISTICS,
-            plots=(EventPlot("raster", by="outcome", window_s=(0, 5)),),
+            plots=(EventPlot("raster", SIDES, around="middle", by="outcome", window_s=(-1, 4)),),
         )
 
     def ideal(self, latency_s: float) -> Agent:
