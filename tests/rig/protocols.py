@@ -32,7 +32,7 @@ class Everything(TaskClass, frozen=True):
         await stage.sound(Tone(item, 0.2))
         held = await stage.release("middle")
         await stage.pulse("laser", 2)
-        turned = await stage.move_within(2, "wheel", by=20)
+        turned = await stage.move_within(60, "wheel", by=20)
         await stage.reward(1, at="right" if turned.position > 0 else "left")
         await stage.press("lick")
         stage.note(held_s=held.held_s, turned=turned.position)
@@ -40,22 +40,20 @@ class Everything(TaskClass, frozen=True):
 
 
 class Mouse:
-    """It knows the side from the pitch alone."""
+    """It knows the side from the pitch alone, and turns until it is paid, however slow the link."""
 
     way = 0
 
     def act(self, seen):
-        if seen.lit:
-            return Press("middle", 0.05, hold_s=math.inf)
-        if seen.reward:
-            return Press("lick", 0.15)
+        if seen.lit or seen.reward:
+            self.way = 0
+            return Press("middle", 0.05, hold_s=math.inf) if seen.lit else Press("lick", 0.15)
         if seen.sounds:
             self.way = 1 if seen.sounds[0].hz > 6000 else -1
         elif seen.held:
             return Release("middle", 0.1) if self.way else None
         elif self.way:
-            way, self.way = self.way, 0
-            return Move("wheel", 20 * way, 0.1, over_s=0.05)
+            return Move("wheel", 20 * self.way, 0.1, over_s=0.05)
         return None
 
 
