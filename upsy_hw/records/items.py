@@ -150,7 +150,8 @@ class ItemTable:
     @column
     def answered(self) -> Mask:
         """In detection, not to respond is an answer too."""
-        return self.has_status("answered") | self.detection.astype(bool)
+        answered: Mask = self.has_status("answered") | (self.detection != 0)
+        return answered
 
     @column
     def missing(self) -> Mask:
@@ -183,8 +184,9 @@ class ItemTable:
     def tie(self) -> Mask:
         """Played to its end, and neither right nor wrong."""
         possible = self.of_sessions(own.manifest.task.has_ties for own in self.sessions)
-        tie: Mask = self.answered & ~self.cut_off & (self.score == 0) & possible.astype(bool)
-        return tie & ~self.detection.astype(bool) & ~self.anticipated
+        played = self.answered & ~self.cut_off & ~self.anticipated & (self.detection == 0)
+        tie: Mask = played & (self.score == 0) & possible.astype(bool)
+        return tie
 
     @column
     def wrong(self) -> Mask:
