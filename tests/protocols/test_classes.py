@@ -8,7 +8,7 @@ import pytest
 
 import upsy_hw
 from tests.protocols.scripts import Script, logged, noted, played
-from upsy_hw import InputError, Press
+from upsy_hw import InputError, Observation, Press, Tone
 from upsy_hw.model.events import Play, Pulse, Reward, Started
 from upsy_hw.model.record import ItemStarted
 from upsy_hw.model.time import to_s
@@ -224,3 +224,9 @@ def test_a_reaction_that_is_too_quick_is_counted_apart_and_earns_nothing(agent, 
     assert session.summary()["anticipated"] == anticipated
     assert [item.rewards > 0 for item in session.outcomes] == [not anticipated] * 3
     assert [item.scored for item in session.outcomes] == [not anticipated] * 3
+
+
+def test_a_slow_body_is_asked_for_one_lick_though_the_tone_ends_on_its_way():
+    licker = load_task("go-nogo", {}).ideal(0.1)
+    assert licker.act(Observation(1, {}, (), sounds=(Tone(6000),))).button == "lick"
+    assert licker.act(Observation(1.8, {}, ())) is None

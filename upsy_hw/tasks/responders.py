@@ -50,6 +50,8 @@ class Responder:
         late_s = seen.time_s - self._due_s
         if late_s < SAME_INSTANT_S:
             return late_s > -SAME_INSTANT_S
+        if not seen.sounds:  # A body that is on its way is not told of a sound's end.
+            before = replace(before, sounds=())
         return bool(seen.reward) or presented(before) == presented(seen)
 
 
