@@ -88,6 +88,7 @@ def test_a_start_is_never_invented():
 
     upsy_hw.run("number", "ideal", items=1, out="live")
     assert "own start" in refusal("export live --out live.nwb --started 2024-03-01")
+    assert "P90D for 90 days" in refusal("export live --out live.nwb --age 3")
     assert "Only --format nwb" in refusal("export live --out live.csv --weight 20")
 
 

@@ -4,9 +4,9 @@ import re
 from collections.abc import Sequence
 from datetime import datetime
 from pathlib import Path
-from typing import Annotated, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
-from msgspec import Meta, Struct
+from msgspec import Struct
 
 from upsy_hw.lab.subjects.day import lab_zone, now
 from upsy_hw.lab.subjects.history import History
@@ -42,10 +42,17 @@ class Told(Struct, frozen=True, kw_only=True):
 
     species: str | None = None
     sex: Literal["M", "F", "U", "O"] | None = None
-    age: Annotated[str, Meta(pattern=f"^{_DURATION}(/({_DURATION})?)?$")] | None = None
+    age: str | None = None
     weight: str | None = None
     experimenter: tuple[str, ...] = ()
     started: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.age and not re.fullmatch(f"{_DURATION}(/({_DURATION})?)?", self.age):
+            raise InputError(
+                f'--age "{self.age:.80}" is not a duration. Write P90D for 90 days, P3Y for three '
+                "years, or P1Y/P5Y for a range."
+            )
 
 
 class Exported(NamedTuple):

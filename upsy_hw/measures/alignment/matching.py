@@ -143,10 +143,10 @@ def _guesses(trains: Trains, length: int) -> Iterator[Pairs]:
     """Runs of pulses with like proportions, the most alike first."""
     if min(map(len, trains)) < length:
         return
-    is_ours_shorter = len(trains.ours) < len(trains.theirs)
-    few, many = (_proportions(own, length) for own in trains[:: 1 if is_ours_shorter else -1])
+    shorter_first = 1 if len(trains.ours) < len(trains.theirs) else -1
+    few, many = (_proportions(own, length) for own in trains[::shorter_first])
     asked = np.arange(0, len(few), -(-len(few) // _MOST_RUNS))
-    # Like runs, as of an even train, would make the tree one slow leaf.
+    # Equal runs, as of an even train, would make one slow leaf. Two of each show the ambiguity.
     _, distinct = np.unique(many.round(9), axis=0, return_index=True)
     _, lasts = np.unique(many[::-1].round(9), axis=0, return_index=True)
     kept = np.union1d(distinct, len(many) - 1 - lasts)
@@ -154,9 +154,7 @@ def _guesses(trains: Trains, length: int) -> Iterator[Pairs]:
     distances, found = KDTree(many[kept]).query(few[asked], range(1, neighbours + 1), eps=0.5)
     for place in np.argsort(distances, axis=None, kind="stable"):
         firsts = asked[place // neighbours], kept[found.flat[place]]
-        yield Pairs(
-            *(first + np.arange(length) for first in firsts[:: 1 if is_ours_shorter else -1])
-        )
+        yield Pairs(*(first + np.arange(length) for first in firsts[::shorter_first]))
 
 
 def _proportions(times: Floats, length: int) -> Floats:

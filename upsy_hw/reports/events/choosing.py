@@ -18,7 +18,12 @@ _FIRST_MEANT = (*_RESPONSES, "state", "picture", "sound", "train", "note")
 """A name without its kind is of the first of these that has it."""
 _NO_RESPONSE = re.compile(r"(?i:_off$|_out$|timer|sync|reward|pellet)|Out$|Low$|^Tup$|^BNC")
 """In other rigs' logs: the ends of responses, and what the rig itself did."""
-_WORDS = {"pressed": "press", "released": "release", "item_started": "item's start"}
+_WORDS = {
+    "pressed": "press",
+    "released": "release",
+    "item_started": "item's start",
+    "item_ended": "item's end",
+}
 
 
 class Chosen(NamedTuple):

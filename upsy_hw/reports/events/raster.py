@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 from math import isfinite
 from typing import Any
 
@@ -26,7 +27,6 @@ MAX_ROWS = 600
 MAX_TICKS = 12_000
 """Past either of these, single ticks run together, and the raster is shaded by their density."""
 _BANDS, _COLUMNS, _BINS = 200, 240, 60
-_BETWEEN_ITEMS = "no item"
 
 
 @dataclass(frozen=True)
@@ -116,10 +116,8 @@ def _groups(
     ).tolist()
     values = sorted(set(cells), key=_in_order)
     if by and values == [None]:
-        own = (
-            name for each in sessions for x in each.note_sets + each.parameter_sets for name in x
-        )
-        raise unknown("column", by, dict.fromkeys([*own, *COMMON_COLUMNS, *GROUPINGS]))
+        sets = (own for each in sessions for own in each.note_sets + each.parameter_sets)
+        raise unknown("column", by, dict.fromkeys([*chain(*sets), *COMMON_COLUMNS, *GROUPINGS]))
     if len(values) > len(COLOURS):
         if by:
             raise InputError(
@@ -135,9 +133,8 @@ def _groups(
 def _telling_column(sessions: Sequence[Session]) -> str:
     if len({session.subject for session in sessions}) > 1:
         return "subject"
-    return sessions[0].manifest.task.traits.signal or (
-        "correct" if have_score(sessions) else "subject"
-    )
+    signal = sessions[0].manifest.task.traits.signal
+    return signal or ("correct" if have_score(sessions) else "subject")
 
 
 def _cells(log: Events, column: str, item: NDArray[Any]) -> NDArray[np.object_]:
@@ -162,7 +159,7 @@ def _in_order(value: Any) -> tuple[int, Any]:
 
 def _group_name(column: str, value: Any) -> str:
     if value is None:
-        return f"no {column}" if column not in ("correct", "answered") else _BETWEEN_ITEMS
+        return "between items" if column == "correct" else f"no {column}"
     if isinstance(value, bool):
         return column if value else f"not {column}"
     return f"{column} {value:g}" if isinstance(value, int | float) else str(value)
