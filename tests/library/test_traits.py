@@ -65,7 +65,7 @@ def test_each_shipped_class_says_what_its_difficulty_is(name):
 
 def test_released_records_get_the_traits_that_their_class_declares():
     records = ROOT / "tests" / "released" / "1" / "records"
-    since = {"direct": {}, "reaction": {"version": 1, "least_latency_s": 0.0}}
+    since = {"direct": {}, "reaction": {"version": 1, "least_latency_s": 0.0, "statistics": ()}}
     for folder, as_it_was in since.items():
         task = Record(records / folder).manifest.task
         today = load_task(task.name, task.settings).traits()

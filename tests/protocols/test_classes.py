@@ -230,3 +230,19 @@ def test_a_slow_body_is_asked_for_one_lick_though_the_tone_ends_on_its_way():
     licker = load_task("go-nogo", {}).ideal(0.1)
     assert licker.act(Observation(1, {}, (), sounds=(Tone(6000),))).button == "lick"
     assert licker.act(Observation(1.8, {}, ())) is None
+
+
+def test_one_anticipation_leaves_the_other_reactions_of_its_item_standing():
+    class JumpyOnce:
+        latency_s = 0.03
+
+        def act(self, seen):
+            if not seen.lit:
+                return None
+            latency_s, self.latency_s = self.latency_s, 0.25
+            return upsy_hw.Press("middle", latency_s)
+
+    session = upsy_hw.run("reaction", JumpyOnce(), items=1, seed=1, time_scale=3)
+    (item,), summary = session.outcomes, session.summary()
+    assert item.scored and set(item.latencies_ns) == {250_000_000}
+    assert summary["estimates"]["anticipations"]["value"] == 1

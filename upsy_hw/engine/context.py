@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from upsy_hw.model.needs import Needs
 from upsy_hw.model.stimuli import Surface
 from upsy_hw.model.task import TaskClass
-from upsy_hw.model.time import NS_PER_S
+from upsy_hw.model.time import NS_PER_S, to_ns
 
 if TYPE_CHECKING:
     from upsy_hw.stimuli.files import FileStore
@@ -25,7 +25,8 @@ class TaskContext:
         self.inputs = self.needs.inputs
         self.score_range = task.score_range()
         self.traits = task.traits()
-        self.least_latency_ns = round(self.traits.least_latency_s * self.ns_per_task_s)
+        self.least_latency_ns = to_ns(self.traits.least_latency_s)
+        """In the subject's own time, since a slower task does not slow its nerves."""
         self.screens: list[Surface] = []
         """Of the seats, so that a large picture is not reduced below their size."""
         self.memory: dict[str, Any] = {}

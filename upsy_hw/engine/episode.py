@@ -55,7 +55,7 @@ class Episode:
         self._onset_ns: int | None = None
         self._latencies_ns: list[int] = []
         self._remembers = bool(context.memory)
-        self.done = self._cut_off = self._anticipated = False
+        self.done = self._cut_off = self._had_anticipation = self._had_answer = False
 
     def start(self) -> list[TaskCommand]:
         return self._resume(None)
@@ -138,6 +138,8 @@ class Episode:
                 check_memory(context.memory)
         except (Exception, Stuck) as error:
             raise self._fault(error) from error
+        # A timed item has many answers, and the others stand.
+        anticipated = self._had_anticipation and not (task.timed and self._had_answer)
         is_listed = 1 < len(self._latencies_ns) <= MAX_LISTED_LATENCIES
         return ItemEnded(
             stage.now_ns,
@@ -150,10 +152,10 @@ class Episode:
             self._action,
             self.latency_ns,
             cut_off=self._cut_off,
-            scored=bool(stage.scored) and not self._anticipated,
+            scored=bool(stage.scored) and not anticipated,
             latencies_ns=tuple(self._latencies_ns) if is_listed else (),
             notes=stage.notes,
-            anticipated=self._anticipated,
+            anticipated=anticipated,
             score_set=stage.has_score,
             remembers=self._remembers or bool(context.memory),
             changed=context.changed,
@@ -211,8 +213,10 @@ class Episode:
                 self._onset_ns = onset_ns
             self._action = name
             if timing.is_early or (timing.has_latency and latency_ns < context.least_latency_ns):
-                too_soon = self._anticipated = True
-            if timing.has_latency:
+                too_soon = self._had_anticipation = True
+            else:
+                self._had_answer = True
+            if timing.has_latency and not (too_soon and context.task.timed):
                 self._latencies_ns.append(latency_ns)
         self._answers_now += 1
         self._waits_in_a_row = 0

@@ -148,7 +148,7 @@ class ItemEnded(Message):
     notes: dict[str, Any] = {}
     """The columns that the task gave it with `Stage.note`."""
     anticipated: bool = False
-    """Whether an answer came before the class's least latency. Such an item is not `scored`."""
+    """Whether its answer came before the class's least latency. Such an item is not `scored`."""
     score_set: bool = True
     """False if the task never set a score, so that it is 0 for want of one."""
     remembers: bool = False

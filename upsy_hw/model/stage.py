@@ -36,7 +36,7 @@ class Answer(Struct, frozen=True):
         at: Of a touch on a screen: from its left edge and from its top, each from 0 to 1.
         held_s: Of a release, how long the hold was.
         position: Of a movement, how far it went, with its sign, or else the level that it got to.
-        too_soon: Whether it came before the class's `least_latency_s`. The item is then unscored.
+        too_soon: Whether it came before the class's `least_latency_s`, or before its cue.
     """
 
     button: str

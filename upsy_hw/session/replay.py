@@ -35,7 +35,7 @@ from upsy_hw.model.events import (
 )
 from upsy_hw.model.record import Entry, ItemEnded, ItemStarted, SettingsChanged
 from upsy_hw.model.task import TaskClass
-from upsy_hw.model.time import to_s
+from upsy_hw.model.time import to_ns, to_s
 from upsy_hw.records.folder import Record
 from upsy_hw.tasks import TASKS, load_task
 
@@ -73,7 +73,7 @@ def replay(record: Record, task: str | TaskClass[Any] | None = None) -> Verdict:
     loaded = load_task(task or _recorded_task(record), manifest.task.settings)
     with blaming(loaded):
         context = TaskContext(loaded, manifest.seed, manifest.time_scale)
-    context.least_latency_ns = round(manifest.task.traits.least_latency_s * context.ns_per_task_s)
+    context.least_latency_ns = to_ns(manifest.task.traits.least_latency_s)
     if context.has_stimuli:
         context.files.borrow(record.folder)
     items, changed = 0, []

@@ -9,7 +9,7 @@ from upsy_hw.model.agent import Agent, Observation, Press
 from upsy_hw.model.needs import Needs
 from upsy_hw.model.stage import Score, Stage
 from upsy_hw.model.task import TaskClass
-from upsy_hw.model.traits import Traits
+from upsy_hw.model.traits import Statistic, Traits
 from upsy_hw.tasks.turns import Pause
 
 
@@ -40,6 +40,7 @@ class Reaction(TaskClass[Signals], frozen=True):
 
     async def play(self, stage: Stage, item: Signals) -> None:
         waits, mean_wait_s, earned = Random(item.seed), 1 / self.rate_hz, 0.0
+        stage.note(anticipations=(anticipations := 0))
         while True:
             await stage.show()
             wait_s = waits.expovariate(self.rate_hz)
@@ -48,6 +49,7 @@ class Reaction(TaskClass[Signals], frozen=True):
             else:
                 await stage.show(buttons=("middle",))
                 press = await stage.press("middle")
+                stage.note(anticipations=(anticipations := anticipations + press.too_soon))
                 rate = 0 if press.too_soon else max(mean_wait_s - press.latency_s, -mean_wait_s)
             stage.score = self._time_average(earned, rate, stage.time_s)
             earned += rate * self.reward_s
@@ -65,7 +67,10 @@ class Reaction(TaskClass[Signals], frozen=True):
 
     def traits(self) -> Traits:
         return Traits(
-            version=2, least_latency_s=self.least_latency_s, difficulty_label="signals a second"
+            version=2,
+            least_latency_s=self.least_latency_s,
+            difficulty_label="signals a second",
+            statistics=(Statistic("anticipations", "total", "anticipations"),),
         )
 
     def difficulty(self, item: Signals) -> float:
