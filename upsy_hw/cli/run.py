@@ -34,7 +34,7 @@ def run(
         ),
     ] = None,
     rig: Annotated[
-        str | None, option("--rig", "NAME|FILE", "Default: the subject's, or bench.")
+        str | None, option("--rig", "NAME|FILE", "Default: the subject's, or one that fits.")
     ] = None,
     port: Annotated[str | None, option("--port", "PORT", "A device or a pyserial URL.")] = None,
     agent: Annotated[
