@@ -45,12 +45,12 @@ export function listen(page) {
   addEventListener("pointerdown", (event) => {
     if (event.button !== 0 || event.ctrlKey || !page.isRunning()) return;
     const target = event.target.closest("[data-button], [data-screen]");
+    const { button, screen } = target?.dataset ?? {};
+    const { wheel } = page.scene.layout;
+    if (wheel && !button) drag = { pointerId: event.pointerId, x: event.clientX };
     if (target) {
-      const { button, screen } = target.dataset;
       press(event.pointerId, button ?? screen, event, screen && placeIn(target, event));
-    } else if (page.scene.layout.wheel) {
-      drag = { pointerId: event.pointerId, x: event.clientX };
-    } else if (!isSecondOfDouble(event)) {
+    } else if (!wheel && !isSecondOfDouble(event)) {
       const at = placeIn(document.body, event);
       report("missed", { at, at_mm: page.scene.onWall(at), ms: event.timeStamp });
     }
