@@ -189,7 +189,7 @@ def test_memory_notes_and_the_end_of_a_session():
     assert (record.end.ended, record.end.reason) == ("task", "breakpoint")
     assert [reward.at for reward in record.select(Reward)] == ["right"] * 3
     assert all(each.remembers and not each.score_set for each in record.outcomes)
-    assert not record.manifest.task.traits.has_difficulty
+    assert upsy_hw.load(record.folder).items[["difficulty", "score"]].isna().all(axis=None)
 
 
 def test_a_repeated_item_is_the_same_and_unscored():

@@ -81,7 +81,10 @@ def incidents(sessions: Sequence[Session]) -> list[str]:
         if session.end is None:
             texts = ["The record has no end: the session is still running, or was killed."]
         else:
-            texts = [session.end.reason, *session.end.indicators.get("warnings", ())]
+            reason = session.end.reason
+            if session.end.ended == "task" and reason:
+                reason = f"The task ended the session: {reason.rstrip('.')}."
+            texts = [reason, *session.end.indicators.get("warnings", ())]
         if session.rewards["jammed"]:
             texts.append("The dispenser jammed. A subject that goes unpaid may stop trying.")
         for text in filter(None, texts):

@@ -13,7 +13,7 @@ from upsy_hw.records.details import ItemDetail, dated, day_of, details_of
 from upsy_hw.records.events import NO_ITEM, Events, events_of
 from upsy_hw.records.items import ItemTable
 from upsy_hw.records.pooling import by_class
-from upsy_hw.records.session import FATES, Session
+from upsy_hw.records.session import FATES, Session, have_score
 from upsy_hw.tables.dictionary import ANTICIPATIONS, FIELDS, Field
 
 EXPORT_VERSION = 1
@@ -35,16 +35,19 @@ def item_frame(
     def repeated(*names: str) -> dict[str, Any]:
         return {name: np.array(sessions[name], object)[items.session] for name in names}
 
+    def where(is_so: Callable[[Session], bool]) -> Any:
+        return items.of_sessions(map(is_so, items.sessions)).astype(bool)
+
+    has_difficulty = where(lambda session: session.manifest.task.traits.has_difficulty)
+    has_score = where(lambda session: have_score([session]))
     first = repeated("subject", "group", "session") | {"item": items.item}
     last = {
-        "difficulty": np.where(items.described, items.difficulty, np.nan),
+        "difficulty": np.where(items.described & has_difficulty, items.difficulty, np.nan),
         "onset_s": [detail.onset_s for detail in details],
         "action": items.action,
         "latency_s": items.latency_s,
-        "score": np.where(items.given, items.score, np.nan),
-        "rewards": np.where(
-            items.of_sessions(map(_says_rewards, items.sessions)), items.rewards, np.nan
-        ),
+        "score": np.where(items.given & has_score, items.score, np.nan),
+        "rewards": np.where(where(_says_rewards), items.rewards, np.nan),
         "status": items.status,
         "scored": items.scored,
         "weight": items.weight,
