@@ -155,11 +155,14 @@ def test_a_reward_and_an_output_are_cut_short(start, page, board, cause):
     assert len(board.rises_ns("reward")) == 1
 
 
-def test_a_lost_page_is_told_of_and_the_time_goes_on_until_it_is_back(start, page, board):
+def test_a_lost_page_is_told_of_and_no_item_is_given_until_it_is_back(start, page, board):
     session = enter_box(start, page, board)
     set_hidden(page, True)
-    first, again = wait_for("s", Fault, 2)[:2]
-    assert again.away and again.time_ns >= first.time_ns + 5e9 and not board.is_on("lamp.left")
+    assert wait_for("s", Fault)[0].away
+    wait_until(lambda: not board.is_on("lamp.left"))
+    board.poke("left")
+    wait_for("s", Pressed)
+    assert statuses() == ["void"] and not board.rises_ns("reward")
     set_hidden(page, False)
     wait_until(lambda: notes("alert_cleared") and board.is_on("lamp.left"))
     session.terminate()

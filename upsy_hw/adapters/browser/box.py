@@ -39,8 +39,6 @@ from upsy_hw.model.time import to_ns
 
 SLICE_NS = to_ns(0.01)
 """How long the board is listened to before the page is looked at again."""
-REMINDER_NS = to_ns(5)
-"""How often a page's absence is told again. Without news of the time, no limit could end it."""
 _Stamped = Onset | Started | Pressed | Released | Moved
 
 
@@ -97,8 +95,7 @@ class ScreenAndBoard:
         self._seen_frame = -1
         self._held: list[Event] = []
         self._told_ns = 0
-        self._reminder_ns: int | None = None
-        """Set while the page is away."""
+        self._page_is_lost = False
 
     def step(self, commands: Sequence[Command], until_ns: int) -> Sequence[Event]:
         give_up = time.monotonic() + STEP_BUDGET_S
@@ -175,19 +172,14 @@ class ScreenAndBoard:
 
     def _hear_page(self, until_ns: int) -> None:
         for event in self._page.step(until_ns):
-            if isinstance(event, Fault) and self._reminder_ns is None:
+            if isinstance(event, Fault) and not self._page_is_lost:
+                self._page_is_lost = True  # An animal cannot open it again, so tell someone.
                 self._held.append(alert(event.time_ns, event.reason, "page"))
-                self._reminder_ns = event.time_ns + REMINDER_NS
             if not isinstance(event, Paid):  # Its star is only a sign of the board's reward.
                 self._held.append(event)
-        if self._reminder_ns is None or self._shift_ns is None:
-            return
-        if self._page.is_ready:
+        if self._page_is_lost and self._page.is_ready:
+            self._page_is_lost = False
             self._held.append(alert_cleared(self._page.reached_ns, "The page is back.", "page"))
-            self._reminder_ns = None
-        elif (now_ns := self._board_reached_ns) >= self._reminder_ns:
-            self._held.append(Fault(now_ns, "The page is still away.", away=True))
-            self._reminder_ns = now_ns + REMINDER_NS
 
     def _held_stamps_ns(self) -> Iterable[int]:
         return (event.time_ns for event in self._held if isinstance(event, _Stamped))
