@@ -211,7 +211,7 @@ class Fault(Message):
     fatal: bool = False
     seat: int = 0
     away: bool = False
-    """Nothing is broken, but the subject has left. It may be repeated until the subject is back."""
+    """Nothing is broken, but the subject has left, as by hiding the page."""
 
 
 class Note(Message):
