@@ -3,12 +3,13 @@ import signal
 import subprocess
 from pathlib import Path
 
+import PIL.Image
 import pytest
 from distributed import LocalCluster
 
 from tests.compare.support import command, outcomes, refusal, write
 from tests.support import UPSY, upsy, upsy_json, wait_until
-from upsy_hw.model.errors import InputError
+from upsy_hw import InputError
 from upsy_hw.records.dataset import load
 from upsy_hw.studies.design import read_study
 from upsy_hw.studies.running import run_study
@@ -178,3 +179,25 @@ def test_an_agents_key_is_in_no_name_and_tells_no_conditions_apart():
     Path("s.toml").write_text('task = "number"\nagents = ["a.py:A,api_key=a", "a.py:A,api_key=b"]')
     with pytest.raises(InputError, match="differ only in a password or a key"):
         read_study(Path("s.toml"))
+
+
+def test_pictures_are_found_from_the_studys_folder_and_held_to_when_it_resumes():
+    def draw(folder, *names):
+        Path(folder).mkdir(parents=True, exist_ok=True)
+        for shade, name in enumerate(names):
+            PIL.Image.new("L", (8, 8), 50 * shade).save(f"{folder}/{name}.png")
+
+    draw("pics", "wrong", "place")
+    draw("lab/area")
+    study = Path("lab/study.toml")
+    study.write_text('tasks = ["matching"]\nagents = ["random"]\n[set]\npictures = "pics"')
+    with pytest.raises(InputError, match="start from its own folder"):
+        read_study(study)
+    draw("lab/pics", "a", "b")
+    (job,) = read_study(study)
+    assert job.options.settings == {"pictures": str(Path("lab/pics").resolve())}
+    draw("lab/pics", "b", "a")
+    assert read_study(study)[0].digest != job.digest
+
+    study.write_text('tasks = ["number"]\nagents = ["random"]\n[set]\ncontrol = "area"')
+    assert read_study(study)[0].options.settings == {"control": "area"}

@@ -12,12 +12,24 @@ from upsy_hw import InputError, Move, Needs, Press, Release, TaskClass, Tone, Tr
 from upsy_hw.adapters.hands import Hands
 from upsy_hw.config.options import Options
 from upsy_hw.hardware.rigfile import load_rig
-from upsy_hw.model.events import Moved, Note, Pulse, Released, Reward, Silence, Trace, Watch
+from upsy_hw.model.events import (
+    Moved,
+    Note,
+    Play,
+    Pulse,
+    Released,
+    Reward,
+    Show,
+    Silence,
+    Trace,
+    Watch,
+)
 from upsy_hw.model.record import OperatorAct
 from upsy_hw.model.supervisor import Supervisor
 from upsy_hw.session.replay import replay
 from upsy_hw.session.resolve import resolve
 from upsy_hw.session.run import run_session
+from upsy_hw.tasks import load_task
 
 EVERYTHING = Needs(
     buttons=("left", "middle", "right"),
@@ -97,6 +109,47 @@ def test_a_hold_outlasts_its_item():
 
     record = session(protocol(play), when_lit(Press("middle", 0.1, 4)), gap_s=1)
     assert record.outcomes[1].notes == {"held_s": 4}
+
+
+@pytest.mark.parametrize("gap_s", [0.1, 1])
+def test_a_release_in_the_gap_is_not_missed(gap_s):
+    async def play(stage):
+        if stage.memory.setdefault("first", stage.memory == {}):
+            stage.memory["first"] = False
+            await stage.show(buttons=("middle",))
+            await stage.press("middle")
+        else:
+            stage.note(held_s=(await stage.release("middle")).held_s)
+
+    record = session(protocol(play), when_lit(Press("middle", 0.1, 0.25)), gap_s=gap_s)
+    assert record.outcomes[1].notes == {"held_s": 0.25}
+
+
+def test_a_release_that_never_came_is_not_a_quick_one():
+    async def play(stage):
+        cue = await stage.show(buttons=("middle",))
+        stage.note(too_soon=(await stage.release("middle", since=cue)).too_soon)
+
+    assert session(protocol(play), "nothing").outcomes[0].notes == {"too_soon": True}
+
+
+@pytest.mark.parametrize("counts", [["left"], "left", {"left"}, ()])
+def test_only_the_named_presses_are_answers(counts):
+    async def play(stage):
+        await stage.show(buttons=("middle",))
+        await stage.press(counts=counts)
+
+    assert session(protocol(play), when_lit(Press("middle"))).outcomes[0].action is None
+
+
+def test_the_second_seat_has_its_own_wheel():
+    async def play(stage):
+        await stage.show(buttons=("left",), seat=1)
+        stage.note(seat=(await stage.move_within(5, "wheel", by=10, seat=1)).seat)
+
+    task = protocol(play, Needs(buttons=("left",), axes=("wheel",), seats=2))
+    record = session(task, "nothing", partner=when_lit(Move("wheel", 30, 0.2)), items=1)
+    assert record.outcomes[0].notes == {"seat": 1}
 
 
 class LeverRat:
@@ -313,3 +366,48 @@ def test_an_agent_is_briefed_and_closed_where_it_runs(via, tmp_path):
 
     session(protocol(play, Needs(panels={"middle": (2, 3)})), Diarist(), via=via)
     assert set((tmp_path / "seen").read_text().splitlines()) == {"{'middle': (2, 3)}"}
+
+
+class OnceAt(Supervisor):
+    """Does each act at one step after the first frame of this item."""
+
+    def __init__(self, item, *acts, **fields):
+        self.item, self.acts, self.fields, self.is_due = item, list(acts), fields, False
+
+    def watch(self, entry):
+        self.is_due |= isinstance(entry, Show) and entry.item == self.item
+
+    def intervene(self, time_ns):
+        due = self.acts[:1] if self.is_due else []
+        del self.acts[: len(due)]
+        return [OperatorAct(time_ns, act, **self.fields) for act in due]
+
+
+class WrongOnce:
+    """In `discrimination`, whose paying picture is a cross."""
+
+    def act(self, seen):
+        if "left" not in seen.pictures:
+            return None
+        if seen.item == 1:
+            return Press("middle", 1)  # A blank touch, so that the pause comes first.
+        is_left = seen.pictures["left"][128, 128].any() == (seen.item > 0)
+        return Press("left" if is_left else "right", 1)
+
+
+def test_a_correction_trial_stays_one_across_a_pause():
+    task = load_task("discrimination", {"reversals": 1, "criterion": 3, "out_of": 3})
+    outcomes = session(task, WrongOnce(), [OnceAt(1, "pause", "resume")], items=6).outcomes
+    assert [each.status for each in outcomes].count("void") == 1
+    before = [each.score for each in outcomes if each.counts and not each.notes["reversed"]]
+    assert before == [-1, 1, 1, 1]
+
+
+def test_a_change_makes_room_in_the_time_limit_and_a_yoked_session_follows_it():
+    task, change = load_task("go-nogo", {}), {"window_s": 200, "go_hz": 3000}
+    leader = session(task, "nothing", [OnceAt(1, "set", settings=change)], items=8, out=Path("a"))
+    assert not any(each.cut_off for each in leader.outcomes)
+    follower = upsy_hw.run("go-nogo", "ideal", yoke="a")
+    assert replay(follower).passed
+    tones = [[play.sound.hz for play in each.select(Play)] for each in (leader, follower)]
+    assert tones[0] == tones[1] and 3000 in tones[0]

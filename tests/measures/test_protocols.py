@@ -309,3 +309,10 @@ def test_the_median_of_a_few_items_has_a_value_and_no_interval():
     found = summary["estimates"]["collection_s"]
     assert (found["value"], found["low"]) == (2, None)
     assert noted(summary, "No interval for collection: it takes at least 6 items")
+
+
+def test_a_class_with_no_score_adds_no_ties_to_a_mixed_summary():
+    upsy_hw.run("schedule", "ideal", items=4, out="both/a")
+    upsy_hw.run("go-nogo", "ideal", items=3, out="both/b")
+    summary = upsy_hw.measure("both").to_dict()
+    assert [summary[key] for key in ("items", "correct", "wrong", "ties")] == [7, 3, 0, 0]

@@ -170,7 +170,7 @@ class Episode:
 
     def _pressed(self, press: Pressed) -> list[TaskCommand]:
         if holds := self._stage.holds:
-            holds.press(press)
+            holds.follow(press)
         timing = self._stage.displays[press.seat].press(press, self._waiting)
         if timing is None:
             return []
@@ -178,7 +178,7 @@ class Episode:
 
     def _released(self, release: Released) -> list[TaskCommand]:
         holds, waiting = self._stage.holds, self._waiting
-        held_ns = holds.release(release) if holds else None
+        held_ns = holds.follow(release) if holds else None
         if held_ns is None or waiting.kind is not Released or release.button not in waiting.buttons:
             return []
         return self._resume(self._answer_with_release(release, held_ns))
@@ -202,7 +202,8 @@ class Episode:
         if ended := holds.latest_ended(buttons):
             return self._answer_with_release(*ended)
         self._answers_now += 1
-        return Answer(buttons[0], self._stage.time_s, 0.0, was_lit=False)
+        too_soon = self._waiting.since is not None
+        return Answer(buttons[0], self._stage.time_s, 0.0, was_lit=False, too_soon=too_soon)
 
     def _answer(self, response: Response, name: str, timing: Timing, **details: Any) -> Answer:
         context, onset_ns, time_ns = self._context, timing.onset_ns, response.time_ns

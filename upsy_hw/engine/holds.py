@@ -1,4 +1,4 @@
-"""What the subjects are holding down."""
+"""What the subjects are holding down, and how their latest holds ended."""
 
 from collections.abc import Collection, Iterable
 
@@ -6,32 +6,42 @@ from upsy_hw.model.events import Pressed, Released
 
 
 class Holds:
-    def __init__(self, inputs: Collection[str], presses: Iterable[Pressed] = ()) -> None:
+    def __init__(self, inputs: Collection[str], edges: Iterable[Pressed | Released] = ()) -> None:
         """Only the task's own `inputs` are followed."""
         self._inputs = inputs
-        self._down = {(press.seat, press.button): press for press in presses}
-        self._ended: dict[str, tuple[Released, int]] = {}
+        self._latest: dict[tuple[int, str], tuple[Pressed, Released | None]] = {}
+        for edge in edges:
+            self.follow(edge)
 
     @property
-    def presses(self) -> tuple[Pressed, ...]:
-        return tuple(self._down.values())
+    def edges(self) -> tuple[Pressed | Released, ...]:
+        """From which another `Holds` can go on."""
+        return tuple(edge for hold in self._latest.values() for edge in hold if edge)
 
-    def press(self, press: Pressed) -> None:
-        if press.button in self._inputs:
-            self._down[press.seat, press.button] = press
+    @property
+    def presses(self) -> list[Pressed]:
+        """Those not yet released."""
+        return [press for press, release in self._latest.values() if release is None]
 
-    def release(self, release: Released) -> int | None:
-        """How long the hold was. None if its press is unknown, as one from before the session."""
-        press = self._down.pop((release.seat, release.button), None)
-        if press is None:
-            return None
-        self._ended[release.button] = release, release.time_ns - press.time_ns
-        return release.time_ns - press.time_ns
+    def follow(self, edge: Pressed | Released) -> int | None:
+        """Gives the length of the hold that this ends, unless its press is unknown."""
+        key = edge.seat, edge.button
+        if isinstance(edge, Pressed):
+            if edge.button in self._inputs:
+                self._latest[key] = edge, None
+        elif (hold := self._latest.get(key)) and hold[1] is None:
+            self._latest[key] = hold[0], edge
+            return edge.time_ns - hold[0].time_ns
+        return None
 
     def any_of(self, buttons: Collection[str]) -> bool:
-        return any(button in buttons for _, button in self._down)
+        return any(press.button in buttons for press in self.presses)
 
-    def latest_ended(self, buttons: Iterable[str]) -> tuple[Released, int] | None:
+    def latest_ended(self, buttons: Collection[str]) -> tuple[Released, int] | None:
         """The last release of any of these, with its hold's length."""
-        ended = [self._ended[button] for button in buttons if button in self._ended]
+        ended = [
+            (release, release.time_ns - press.time_ns)
+            for press, release in self._latest.values()
+            if release and release.button in buttons
+        ]
         return max(ended, key=lambda hold: hold[0].time_ns, default=None)

@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from itertools import count
+from typing import Any
 
 from msgspec import Struct, structs
 
 from upsy_hw.engine.context import TaskContext
 from upsy_hw.engine.control import Control
-from upsy_hw.engine.retuning import apply_change, checked_change
+from upsy_hw.engine.retuning import apply_change, checked_change, typed_change
 from upsy_hw.engine.runner import MAX_FAULTS_IN_A_ROW, EpisodeRunner
 from upsy_hw.model.errors import FaultError, InputError, describe, task_fault
 from upsy_hw.model.events import REFUSAL_TOPIC, Note
@@ -23,6 +24,8 @@ class Length(Struct, frozen=True):
     items: int | None
     duration_ns: int | None
     gap_ns: int
+    time_limit_given: bool = True
+    """If not, an item's limit grows with the class's default when a setting is changed."""
 
 
 class Loop:
@@ -41,6 +44,8 @@ class Loop:
         self._control = control
         self._length = length
         self._given = 0
+        self._first_limit_s = context.task.default_time_limit_s
+        self._more_time_s = 0.0
         self._correction: Choice | None = None
         self._elapsed_ns = self._items_at_this_instant = 0
 
@@ -77,18 +82,20 @@ class Loop:
             raise task_fault(self._context.task.name, error) from error
         if isinstance(choice, str):
             return choice
+        if choice.settings:
+            self._apply(typed_change(self._context.task, choice.settings))
         runner = self._runners[choice.interface]
         if runner is not self._runner:
             self._runner = runner
             runner.rest(runner.now_ns)  # Its clock may have run on since it was last used.
-        time_limit_ns = self._time_limit_ns(choice.time_limit_s)
+        time_limit_ns = self._time_limit_ns(choice.time_limit_s + self._more_time_s)
         if self._context.has_stimuli or runner.attendance.is_away:
             runner.prepare(index, choice.content, time_limit_ns)
             if self._control.ending:
                 return self._control.ending
         start_ns, attended_ns = runner.now_ns, runner.attendance.attended_ns(runner.now_ns)
 
-        outcome = runner.play(index, choice.content, time_limit_ns)
+        outcome = runner.play(index, choice.content, time_limit_ns, choice.scored)
         outcome.weight, outcome.scored = choice.weight, choice.scored and outcome.scored
         outcome.interface, outcome.chosen = choice.interface, choice.chosen
         self._control.log(outcome)
@@ -116,8 +123,15 @@ class Loop:
             except InputError as error:
                 control.log(Note(now_ns, REFUSAL_TOPIC, {"act": "set", "text": str(error)}))
             else:
-                apply_change(self._context, settings)
-                control.log(SettingsChanged(now_ns, settings))
+                self._apply(settings)
+
+    def _apply(self, settings: dict[str, Any]) -> None:
+        apply_change(self._context, settings)
+        self._control.log(SettingsChanged(self._runner.now_ns, settings))
+        if not self._length.time_limit_given:
+            self._more_time_s = max(
+                self._context.task.default_time_limit_s - self._first_limit_s, 0
+            )
 
     def _count_time(self, passed_ns: int) -> None:
         self._elapsed_ns += passed_ns
@@ -148,4 +162,4 @@ class Loop:
 
 def _again(choice: Choice) -> Choice:
     count = choice.chosen.get("correction", 0) + 1
-    return structs.replace(choice, scored=False, chosen={"correction": count})
+    return structs.replace(choice, scored=False, chosen={"correction": count}, settings={})

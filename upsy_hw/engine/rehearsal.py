@@ -77,7 +77,9 @@ class Rehearsal:
         name = random.choice(waiting.buttons)
         if waiting.kind is Moved:
             bounds = [bound for bound in (self._watch.low, self._watch.high) if bound is not None]
-            return Moved(time_ns, name, random.choice(bounds), self._watch.cue)
+            return Moved(
+                time_ns, name, random.choice(bounds), self._watch.cue, seat=self._watch.seat
+            )
         if waiting.kind is Released:
             return Released(time_ns, name)
         at = (random.random(), random.random()) if name in self._context.needs.screens else None

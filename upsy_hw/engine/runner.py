@@ -102,10 +102,12 @@ class EpisodeRunner:
             if faults == self._faults:
                 return
 
-    def play(self, index: int, content: Any, time_limit_ns: int) -> ItemEnded:
+    def play(self, index: int, content: Any, time_limit_ns: int, scored: bool = True) -> ItemEnded:
         """One episode. A fault that ends the session comes back as a void item."""
-        held = self._holds.presses if self._holds else ()
-        started = ItemStarted(self.now_ns, index, content, time_limit_ns, self._next_cue, held)
+        holds = self._holds.edges if self._holds else ()
+        started = ItemStarted(
+            self.now_ns, index, content, time_limit_ns, self._next_cue, holds, scored
+        )
         self._control.log(started)
         self._item, self._rewards = index, 0.0
         self._gate.renew_caps()
@@ -225,10 +227,8 @@ class EpisodeRunner:
             self._outbox.append(sent)
 
     def _follow_holds(self, event: TaskEvent) -> None:
-        if self._holds and isinstance(event, Pressed):
-            self._holds.press(event)
-        elif self._holds and isinstance(event, Released):
-            self._holds.release(event)
+        if self._holds and isinstance(event, Pressed | Released):
+            self._holds.follow(event)
 
     def _show(self, frame: Show) -> None:
         self._next_cue = frame.frame + 1

@@ -53,7 +53,6 @@ class EpisodeStage:
     """A `Stage` that holds a task to the channels that it said it needs."""
 
     score: Score = 0.0
-    scored = True
     repeats = False
     end_reason: str | None = None
 
@@ -61,8 +60,9 @@ class EpisodeStage:
         self, context: TaskContext, started: ItemStarted, display: type[SeatDisplay] = SeatDisplay
     ) -> None:
         self.displays = [display() for _ in context.seats]
-        self.holds = Holds(context.inputs, started.held) if context.needs.releases else None
+        self.holds = Holds(context.inputs, started.holds) if context.needs.releases else None
         self.commands: list[TaskCommand] = []
+        self.scored = started.scored
         self.notes: dict[str, Any] = {}
         self.start_ns = self.now_ns = started.time_ns
         self.next_cue = started.first_frame
@@ -139,6 +139,7 @@ class EpisodeStage:
         latency_if_dark: bool = True,
     ) -> Awaitable[Answer]:
         awaited, cue = self._inputs(buttons), self._own(since)
+        counts = counts if type(counts) is bool else self._answers(counts)
         waiting: Awaitable[Any] = Waiting(awaited, None, counts, cue, latency_if_dark)
         return waiting
 
@@ -151,6 +152,7 @@ class EpisodeStage:
         latency_if_dark: bool = True,
     ) -> Awaitable[Answer | None]:
         awaited, cue = self._inputs(buttons), self._own(since)
+        counts = counts if type(counts) is bool else self._answers(counts)
         return Waiting(awaited, self.now_ns + self._span_ns(seconds), counts, cue, latency_if_dark)
 
     def release(
@@ -174,10 +176,12 @@ class EpisodeStage:
         below: float | None = None,
         counts: bool = True,
         since: Cue | None = None,
+        seat: int = 0,
     ) -> Awaitable[Answer | None]:
         _require("axis", axis, self._context.needs.axes)
         wake_ns, cue = self.now_ns + self._span_ns(seconds), self._own(since)
-        watch = Watch(self.next_cue, axis, *_bounds(by, above, below), relative=by is not None)
+        low, high = _bounds(by, above, below)
+        watch = Watch(self.next_cue, axis, low, high, by is not None, seat)
         self._command(watch)
         self.next_cue += 1
         return Waiting((axis,), wake_ns, counts, cue, kind=Moved, watch=watch.cue)
@@ -252,6 +256,12 @@ class EpisodeStage:
             for name in names:
                 _require("button", name, self._context.inputs)
         return names or self._context.inputs
+
+    def _answers(self, counts: object) -> bool | tuple[str, ...]:
+        names = (counts,) if isinstance(counts, str) else counts
+        if not isinstance(names, Iterable):
+            return bool(names)
+        return (listed := tuple(names)) and self._inputs(listed)
 
     def _dispenser(self, at: str | None) -> str:
         first, *others = names = self._context.needs.dispensers

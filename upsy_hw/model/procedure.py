@@ -39,6 +39,7 @@ class Choice(Struct):
         interface: Which of those offered, from 0.
         chosen: Anything to record of why it was chosen, as plain JSON values.
         repeatable: False if the task may not have it given again as a correction trial.
+        settings: Of the task, to change from this item on.
     """
 
     content: Any
@@ -48,6 +49,7 @@ class Choice(Struct):
     interface: int = 0
     chosen: dict[str, Any] = {}
     repeatable: bool = True
+    settings: dict[str, Any] = {}
 
 
 class Procedure:

@@ -5,7 +5,7 @@ from typing import Any, Literal
 from msgspec import Struct, json
 
 from upsy_hw.model.adapter import Source
-from upsy_hw.model.events import Cancel, Event, Message, Pressed, Silence, TaskCommand
+from upsy_hw.model.events import Cancel, Event, Message, Pressed, Released, Silence, TaskCommand
 from upsy_hw.model.traits import Traits
 
 FORMAT_VERSION = 2
@@ -113,8 +113,10 @@ class ItemStarted(Message):
     time_limit_ns: int | None = None
     first_frame: int = 0
     """Frames, sounds, trains and watches are numbered in one series."""
-    held: tuple[Pressed, ...] = ()
-    """Earlier presses that are not yet released, if the task needs releases."""
+    holds: tuple[Pressed | Released, ...] = ()
+    """Each input's latest press, and its release if that has come, in a task that needs those."""
+    scored: bool = True
+    """False if it is given as a correction trial or the like."""
 
 
 class ItemEnded(Message):

@@ -65,7 +65,7 @@ class Stage(Protocol):
     """The item's result if it were cut off now. It starts at 0 and never reaches the subject."""
 
     scored: bool
-    """Set it to False to keep the item out of every estimate, as for an aborted trial."""
+    """It starts False in a correction trial. Set it so to keep any item out of the estimates."""
 
     @property
     def memory(self) -> dict[str, Any]:
@@ -247,6 +247,7 @@ class Stage(Protocol):
         below: float | None = None,
         counts: bool = True,
         since: Cue | None = None,
+        seat: int = 0,
     ) -> Awaitable[Answer | None]:
         """Wait for a wheel or an analogue input to move, in the rig file's unit for it.
 
@@ -258,6 +259,7 @@ class Stage(Protocol):
             below: A level to fall to.
             counts: False for a movement that is no answer.
             since: The cue from whose onset the latency counts.
+            seat: Whose axis, in a task for two.
 
         Returns:
             The movement, with its signed `position`, or None when the time is up.

@@ -15,6 +15,8 @@ from upsy_hw.records.pooling import shared
 from upsy_hw.records.session import FATES, Session
 
 MAX_NOTES = 20
+VERDICTS = ("correct", "wrong", "ties")
+"""The counts that only a class with a score has."""
 
 
 def facts(items: ItemTable, *, has_score: bool = True) -> dict[str, Any]:
@@ -32,7 +34,7 @@ def facts(items: ItemTable, *, has_score: bool = True) -> dict[str, Any]:
         "sessions": len(sessions),
         "subjects": len(items.names),
         **counts,
-        **({} if has_score else dict.fromkeys(("correct", "wrong", "ties"))),
+        **({} if has_score else dict.fromkeys(VERDICTS)),
         "rewards": {fate: sum(session.rewards[fate] for session in sessions) for fate in FATES},
         "ended": shared(session.end and session.end.ended for session in sessions),
     }

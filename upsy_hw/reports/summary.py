@@ -86,8 +86,9 @@ def _of_any(given: Sequence[Session], analysis: Analysis) -> Summary:
     if pooling.share_a_curve(given):
         of_curve = _measure_curve(Items.of(given), findings, analysis)
         notes.append("The other estimates pool the classes, which differ only in how they draw.")
-    scored = any(items.has_score for _, items in parts.values())
-    summary = sessions.facts(ItemTable(given), has_score=scored) | {
+    scored = [summary for summary, items in parts.values() if items.has_score]
+    summary = sessions.facts(ItemTable(given), has_score=False) | {
+        **{key: sum(own[key] for own in scored) for key in sessions.VERDICTS if scored},
         "estimates": findings.estimates,
         **of_curve,
         "tasks": {label: summary for label, (summary, _) in parts.items()},

@@ -60,6 +60,7 @@ class SessionPlan(Struct, frozen=True, kw_only=True):
     items: int | None
     minutes: float | None
     time_limit_s: float
+    time_limit_given: bool
     gap_s: float
     time_scale: float
     folder: Path

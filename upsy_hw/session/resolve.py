@@ -92,6 +92,7 @@ def resolve(
         items=plan.items if has_length else procedure.default_items or plan.items,
         minutes=programme.minutes,
         time_limit_s=plan.time_limit_s,
+        time_limit_given=plan.time_limit_given,
         gap_s=task.default_gap_s if programme.gap_s is None else programme.gap_s,
         time_scale=options.time_scale,
         folder=folder,

@@ -122,5 +122,6 @@ def _loop(
         plan.items,
         to_ns(plan.minutes * 60) if plan.minutes else None,
         round(plan.gap_s * plan.context.ns_per_task_s),
+        plan.time_limit_given,
     )
     return Loop(plan.context, plan.procedure, runners, control, length)

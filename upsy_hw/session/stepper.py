@@ -110,7 +110,8 @@ class EpisodeStepper:
         with self._watchdog:
             if not repeats:
                 self._item = self._task.sample(stream(seed, "item", index))
-            self._episode = Episode(self._context, ItemStarted(0, index, self._item, self.limit_ns))
+            started = ItemStarted(0, index, self._item, self.limit_ns, scored=not repeats)
+            self._episode = Episode(self._context, started)
             self._carry_out(self._episode.start())
 
     @property

@@ -1,7 +1,7 @@
 """Giving a subject the items that another got, in order, whether recorded or imported."""
 
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -34,6 +34,8 @@ class Step(Struct, frozen=True):
     weight: float
     scored: bool
     max_weight: float | None
+    changed: dict[str, Any] = {}
+    """The settings that were no longer those with which the leader's session began."""
 
 
 class _Insistent(Given):
@@ -66,9 +68,23 @@ class Yoked(Struct, frozen=True):
                 step.scored,
                 chosen={"max_weight": step.max_weight} if step.max_weight else {},
                 repeatable=False,  # The leader's own corrections are among the steps.
+                settings=settings,
             )
-            for step, content in zip(self.steps, self.items(plan.task, plan.seed), strict=True)
+            for step, content, settings in zip(
+                self.steps,
+                self.items(plan.task, plan.seed),
+                self._changes(plan.task.settings()),
+                strict=True,
+            )
         )
+
+    def _changes(self, first: dict[str, Any]) -> Iterator[dict[str, Any]]:
+        """For each step, the settings to change before it."""
+        before: dict[str, Any] = {}
+        for step in self.steps:
+            undone = {key: first[key] for key in before}
+            yield {} if step.changed == before else undone | step.changed
+            before = step.changed
 
     def items(self, task: TaskClass[Any], seed: int) -> Iterator[Any]:
         for index, step in enumerate(self.steps):
@@ -205,8 +221,9 @@ def _leader(options: Options, sessions: Sequence[Session], for_tables: dict[str,
     task = load_task(options.task, settings)
     # An item recorded under other settings may not fit these, so it is made anew.
     verbatim = not earliest.is_imported and task == load_task(options.task, theirs)
+    followed = theirs.keys() - options.settings.keys()
     yoked = Yoked(
-        [step for session in sessions for step in _steps(session, verbatim)][: options.items]
+        [step for own in sessions for step in _steps(own, verbatim, followed)][: options.items]
     )
     for _ in yoked.items(task, 0):
         pass  # Any item that cannot be made is found now, before a session starts.
@@ -222,8 +239,8 @@ def _leader(options: Options, sessions: Sequence[Session], for_tables: dict[str,
     )
 
 
-def _steps(session: Session, verbatim: bool) -> Iterator[Step]:
-    """The items that the leader was shown to the end, answered or not."""
+def _steps(session: Session, verbatim: bool, followed: Collection[str]) -> Iterator[Step]:
+    """The items that the leader was shown to the end, with its changes to `followed` settings."""
     content = None
     is_signed_table = session.is_imported and session.manifest.task.traits.stimulus
     for entry in session.record().entries():
@@ -232,7 +249,8 @@ def _steps(session: Session, verbatim: bool) -> Iterator[Step]:
         elif isinstance(entry, ItemEnded) and _can_repeat(entry):
             max_weight = entry.chosen.get("max_weight")
             parameters = entry.parameters | (_paid_side(entry) if is_signed_table else {})
-            yield Step(content, parameters, entry.weight, entry.scored, max_weight)
+            changed = {key: value for key, value in entry.changed.items() if key in followed}
+            yield Step(content, parameters, entry.weight, entry.scored, max_weight, changed)
 
 
 def _paid_side(row: ItemEnded) -> dict[str, str]:

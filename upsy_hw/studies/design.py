@@ -20,6 +20,7 @@ from upsy_hw.records.names import FolderNames
 from upsy_hw.session.resolve import split_request
 from upsy_hw.session.seating import agent_name, seat_subjects
 from upsy_hw.session.yoke import Leader
+from upsy_hw.studies.media import anchored, fingerprints
 from upsy_hw.tasks import load_task
 
 STUDY_VERSION = 1
@@ -48,6 +49,8 @@ class Job(Struct, frozen=True):
     options: Options
     leader: Leader | None
     files: dict[str, bytes]
+    media: list[str] = []
+    """The hashes of the task's pictures and recordings."""
 
     @property
     def digest(self) -> str:
@@ -58,6 +61,8 @@ class Job(Struct, frozen=True):
         if leader := self.leader:
             terms |= {key: getattr(leader, key) for key in _LEADERS_TERMS}
             terms |= {"yoke": None, "items": len(leader.procedure.steps)}
+        if self.media:
+            terms["media"] = self.media
         text = json.dumps(msgspec.to_builtins(terms, enc_hook=str), sort_keys=True)
         for path, content in self.files.items():
             text = text.replace(json.dumps(path)[1:-1], sha256(content).hexdigest())
@@ -187,6 +192,8 @@ def _jobs(
     for key in ("task", "agent", "partner", "procedure"):
         if not isinstance(given.get(key, ""), str):
             raise InputError(f"{owner}: {key} = {given[key]!r} is not a name. Put it in quotes.")
+    given["settings"] = anchored(given["task"], given["settings"], files.folder)
+    media = fingerprints(load_task(given["task"], given["settings"]))
     named = " ".join(repr(given[key]) for key in SPECS if key in given)
     own_files = {path: data for path, data in files.contents.items() if repr(path)[1:-1] in named}
     prefix = str(cell.get("group", ""))
@@ -206,4 +213,4 @@ def _jobs(
             if seed == seeds[0]:
                 settings = leader.settings if leader else part.settings
                 seat_subjects(part, load_task(part.task, settings), 0)
-            yield Job(place, part, leader, own_files)
+            yield Job(place, part, leader, own_files, media)

@@ -83,7 +83,6 @@ class Discrimination(TaskClass[Placing], frozen=True):
     async def play(self, stage: Stage, item: Placing) -> None:
         reversals = stage.memory.setdefault("reversals", 0)
         is_reversed = (reversals + self.reversed) % 2 == 1
-        is_correction = stage.memory.pop("corrects", None) == item.side
         stage.note(reversals=reversals, reversed=is_reversed, blank_touches=0)
         left, right = self._files() or SHAPES
         if (item.side == "right") != is_reversed:
@@ -95,13 +94,12 @@ class Discrimination(TaskClass[Placing], frozen=True):
 
         is_right = touch.button == item.side
         stage.score = 1 if is_right else -1
-        if not is_correction:
+        if stage.scored:
             self._count(stage.memory, is_right)
         if is_right:
             await stage.reward(1)
             return
         if self.corrections and stage.memory["reversals"] == reversals:
-            stage.memory["corrects"] = item.side
             stage.repeat()
         if self.timeout_s:
             await stage.show()

@@ -284,13 +284,13 @@ def _one_task(sessions: Sequence[Session]) -> str:
         if not task.traits.any_task
         and not (session.is_imported and fits_asked_for(task.traits) in live - {frozenset()})
     ] or tasks
+    if len(names := sorted({task.name for task in known})) > 1:
+        raise InputError(f"These sessions are of {' and '.join(names)}. Choose one with --task.")
     if len({bool(task.traits.signal) for task in tasks}) > 1:
         raise InputError(
             "Only some of these sessions are of signal detection, whose score is of another kind. "
             "Import each table with --task detection."
         )
-    if len(names := sorted({task.name for task in known})) > 1:
-        raise InputError(f"These sessions are of {' and '.join(names)}. Choose one with --task.")
     scales = {task.traits.difficulty_label: task.settings for task in known}
     scales.pop("", None)  # A class that has since been given a label is still the same.
     if len(scales) > 1:
