@@ -97,3 +97,37 @@ def test_two_animals_at_once_under_one_name_are_not_pooled():
 def test_the_limit_of_events(monkeypatch):
     monkeypatch.setattr(log, "MAX_ENTRIES", 5)
     assert "limit of 5 events" in refusal(f"{TRIALS} --out out", write("f", PYCONTROL_TSV))
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "minutes"),
+    [
+        ("medpc --array L", medpc(L=[5, 30], end=" 9:35:00"), 30),
+        ("pycontrol", PYCONTROL_TSV.replace("7.000\tinfo", "120.000\tinfo"), 2),
+    ],
+    ids=["medpc", "pycontrol"],
+)
+def test_a_session_lasts_until_its_own_end(name, text, minutes):
+    assert command(f"import --out out --format {name}", write("f", text))["minutes"] == minutes
+
+
+@pytest.mark.parametrize("idle_day", ["a", "c"])
+@pytest.mark.parametrize(
+    ("options", "items"),
+    [
+        ("--column correct=reward", 4),
+        ("--derive correct=reward&poke", 4),
+        ("--correct poke --query reward", 1),
+        ("--correct poke --where reward=true", 1),
+    ],
+)
+def test_one_day_may_lack_an_event_that_an_option_names(idle_day, options, items):
+    Path("rig").mkdir()
+    write(f"rig/{idle_day}.tsv", PYCONTROL_TSV.replace("reward", "wait").replace("-02T", "-03T"))
+    write("rig/b.tsv", PYCONTROL_TSV)
+    line = "import --format pycontrol --trial cue --out out"
+    assert "rewrd" in refusal(f"{line} {options.replace('reward', 'rewrd')}", "rig")
+    assert "no row" in refusal(f"{line} {options} --query start_s<0", "rig").lower()
+    summary = command(f"{line} {options}", "rig")
+    assert (summary["items"], summary["correct"]) == (items, 1)
+    assert len(upsy_hw.load("out").sessions) == 2

@@ -112,3 +112,21 @@ def test_the_trials_of_our_own_export_are_a_table_like_any_other():
     columns = ["subject", "left", "right", "action", "score", "latency_s"]
     first, back = (upsy_hw.load(folder).items[columns] for folder in ("first", "out"))
     pd.testing.assert_frame_equal(first, back)
+
+
+def test_a_flat_signal_is_no_series_of_events_but_a_slow_beat_is():
+    file = NWBFile("", "x", datetime.fromisoformat(STARTED))
+    file.add_trial_column("level", "level")
+    for start_s, level in ((1.0, 0.3), (4.0, 0.7)):
+        file.add_trial(start_s, start_s + 2, level=np.float32(level))
+    file.add_epoch(0.0, 600.0)
+    for name, value, step_s in (("off", 0, 1.0), ("on", 5, 0.01), ("drop", 0.3, 2.0)):
+        values = np.full(150, value, np.float32)
+        file.add_acquisition(series(name, values, timestamps=np.arange(150) * step_s))
+    with NWBHDF5IO("t.nwb", "w") as writer:
+        writer.write(file)
+    summary = command(f"{IMPORT} --query level!=0.3", "t.nwb")
+    assert noted(summary, "left out: off, on.") and len(outcomes("out")) == 1
+    entries = list(records()[0].entries())
+    assert [e.value for e in entries if getattr(e, "name", "") == "drop"] == [0.3] * 150
+    assert entries[-1].time_ns == 600e9

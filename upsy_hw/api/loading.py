@@ -179,7 +179,8 @@ def import_table(
         wide: A regular expression. Each column whose name has a match is a trial.
         subject: One subject for every row.
         group: One group for every row.
-        missing: Texts that stand for no value, beside the usual ones such as NA.
+        missing: Texts that stand for no answer or latency, beside the usual ones such as NA. One
+            such as "rt=0" stands for no value in that column.
         rewarded: For "number": which count was rewarded. By default the larger.
         chance: For "table", which needs it: the probability of guessing right.
         easier: For "table": which end of the difficulty is easier. By default the lower.

@@ -45,7 +45,9 @@ def import_(
         Texts, option("--derive", "NAME=EXPR", "Add a column, from a pandas expression.")
     ] = None,
     wide: Annotated[Text, option("--wide", "REGEX", "Each such column is a trial.")] = None,
-    missing: Annotated[Texts, option("--missing", "TOKEN", "A text that means no value.")] = None,
+    missing: Annotated[
+        Texts, option("--missing", "TOKEN", "No answer or latency; or COLUMN=TOKEN.")
+    ] = None,
     subject: Annotated[Text, option("--subject", "NAME", "One subject for every row.")] = None,
     group: Annotated[Text, option("--group", "NAME", "One label for every row.")] = None,
     rewarded: Annotated[Text, option("--rewarded", "larger|smaller", "For number.")] = None,

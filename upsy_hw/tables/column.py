@@ -7,7 +7,7 @@ import json
 import math
 import re
 import unicodedata
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -56,6 +56,8 @@ class Spelling(Struct, frozen=True):
     """The one that goes with the file's separator."""
     missing: tuple[str, ...] | None
     """The user's own words for no value, or None if the command takes none."""
+    missing_if_unread: tuple[str, ...] = ()
+    """Words that mean no value only where they can mean nothing else, as `err` among numbers."""
 
 
 class Column:
@@ -98,8 +100,18 @@ class Column:
     def missing(self) -> NDArray[np.bool_]:
         return self._each([key in self._missing for key in self._keys])
 
+    def spelt(self, texts: Iterable[str]) -> NDArray[np.bool_]:
+        """Which rows have one of these texts, whatever its case and spacing."""
+        keys = set(map(fold, texts))
+        return self._each([key in keys for key in self._keys])
+
     def _read(self, meaning: Callable[[str], float | None], expected: str) -> Floats:
+        excused = set(map(fold, self._spelling.missing_if_unread))
         values = [math.nan if key in self._missing else meaning(key) for key in self._keys]
+        values = [
+            math.nan if value is None and key in excused else value
+            for key, value in zip(self._keys, values, strict=True)
+        ]
         advice = "Correct it"
         if self._spelling.missing is not None:
             advice += " or, if it stands for no value, give it as --missing"
@@ -189,6 +201,15 @@ def _number(key: str, mark: str) -> float | None:
         key = key.replace(thousands, "")
     key = key.replace(mark, ".")
     return float(key) if _NUMBER.fullmatch(key) and math.isfinite(float(key)) else None
+
+
+def widened(values: Any) -> Floats:
+    """As 64-bit floats. A 32-bit 0.1 stays 0.1, where a cast would give 0.10000000149."""
+    numbers = np.asarray(values)
+    if numbers.dtype not in (np.float16, np.float32):
+        return numbers.astype(float)
+    distinct, places = np.unique(numbers, return_inverse=True)
+    return np.asarray(distinct.astype(str).astype(float)[places])
 
 
 def either_number(key: str) -> float | None:

@@ -14,6 +14,7 @@ from upsy_hw.tables import shaping
 from upsy_hw.tables.column import Floats
 from upsy_hw.tables.grouping import Names, Part, Rows, split_sessions
 from upsy_hw.tables.latencies import read_latencies
+from upsy_hw.tables.missing import bare_tokens, mark_bare
 from upsy_hw.tables.request import Request, Scoring
 from upsy_hw.tables.table import Table, heading_key
 from upsy_hw.tables.trials import ImportedTask
@@ -56,8 +57,9 @@ def read_items(table: Table, kind: ImportedTask, request: Request, defaults: Nam
     known = (*COMMON_ROLES, *kind.roles)
     if stray := [role for role, name in request.columns.items() if name and role not in known]:
         raise InputError(f"--column, for this --task: {unknown('role', stray[0], known)}")
+    table = table.with_missing_if_unread(bare_tokens(request))
     table, notes = shaping.select(table, request, kind.roles)
-    roles = _a_row_a_trial(_cast(table, known, request), request.wide, notes)
+    roles = _a_row_a_trial(_cast(table, known, request), kind, request, notes)
     trials = kind.read(roles, request.scoring)
     _refuse_remarks(roles, trials)
     if (itemless := np.isnan(trials.scores) & np.isnan(trials.difficulties)).any():
@@ -69,7 +71,7 @@ def read_items(table: Table, kind: ImportedTask, request: Request, defaults: Nam
         )
         roles = Roles(roles.columns, roles.given, roles.table.where(~itemless))
         trials = kind.read(roles, request.scoring)
-    latencies_s, on_latencies = read_latencies(roles, request.latency_unit, trials.scores)
+    latencies_s, on_latencies = read_latencies(roles, request, trials.scores)
     parts, on_sessions = split_sessions(roles, defaults, request.date_format)
     scored = _first_tries(roles, request.scoring)
     return Items(roles, trials, latencies_s, scored, parts, notes + on_latencies + on_sessions)
@@ -101,14 +103,14 @@ def _cast(table: Table, known: tuple[str, ...], request: Request) -> Roles:
     columns = own | given
     # Beside answers that are right or wrong, a column of that name counts something else.
     if "count" in own and not (
-        "correct" in columns and shaping.has_counts(table, columns["correct"])
+        "correct" in columns and shaping.has_counts(table, columns["correct"], bare_tokens(request))
     ):
         del columns["count"]
     return Roles(columns, given.keys(), table)
 
 
-def _a_row_a_trial(roles: Roles, wide: str | None, notes: list[str]) -> Roles:
-    table, columns = roles.table, dict(roles.columns)
+def _a_row_a_trial(roles: Roles, kind: ImportedTask, request: Request, notes: list[str]) -> Roles:
+    table, columns, wide = roles.table, dict(roles.columns), request.wide
     if wide is not None:
         if "correct" in roles.given:
             raise InputError("--wide and --column correct= both name the answers. Keep one.")
@@ -116,12 +118,14 @@ def _a_row_a_trial(roles: Roles, wide: str | None, notes: list[str]) -> Roles:
         table, said = shaping.lengthen(table, wide, columns.values())
         columns |= {"item": table.header[-2], "correct": table.header[-1]}
         notes += said
-    if "count" in columns:
-        correct = Roles(columns, roles.given, table)["correct"].name
-        table = shaping.spread_counts(table, correct, columns["count"])
     if (wide is not None or "count" in columns) and "latency" in columns:
         del columns["latency"]
         notes.append("Latencies are left out, since each is that of several trials.")
+    roles = Roles(columns, roles.given, table)
+    roles = mark_bare(roles, kind.answer(roles), request, notes)
+    if "count" not in columns:
+        return roles
+    table = shaping.spread_counts(roles.table, roles["correct"].name, columns["count"])
     return Roles(columns, roles.given, table)
 
 

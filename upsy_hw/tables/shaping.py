@@ -4,34 +4,46 @@ import re
 from collections.abc import Collection, Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 from upsy_hw.model.errors import InputError, unknown
-from upsy_hw.tables.column import TRUTH, fold
+from upsy_hw.tables.column import TRUTH, Column, fold
 from upsy_hw.tables.expressions import columns_in, derive, passing
+from upsy_hw.tables.missing import mark_named, named_tokens
 from upsy_hw.tables.request import Request
 from upsy_hw.tables.screens import screens
 from upsy_hw.tables.sheet import MAX_ROWS, TOTALS
 from upsy_hw.tables.table import Table, heading_key
 
 
+class NoRowsError(InputError):
+    """No row passes `--where` and `--query`, as may well happen in one log of many."""
+
+
 def select(table: Table, request: Request, roles: Sequence[str]) -> tuple[Table, list[str]]:
     """Leave out screens and unwanted rows, and add the derived columns. `roles` are the task's."""
-    notes = []
+    notes: list[str] = []
+    derived = set(map(heading_key, request.derive))
+    tokens = named_tokens(request)
+    of_new = [each for each in tokens if each[0] not in table and heading_key(each[0]) in derived]
+    table = mark_named(table, [each for each in tokens if each not in of_new], notes)
     used = _sources(table, request, [request.columns.get(role, role) for role in roles])
     if (is_screen := screens(table, used)).any() and not is_screen.all():
         notes.append(f"Screens that are not trials are set aside: {table.rows_text(is_screen)}.")
         table = table.where(~is_screen)
-    derived = set(map(heading_key, request.derive))
     later = [each for each in request.where if heading_key(_split(each)[0]) in derived]
     table = _where(table, [each for each in request.where if each not in later], notes)
     for name, expression in request.derive.items():
         table, said = derive(table, name, expression)
+        own = [each for each in of_new if heading_key(each[0]) == heading_key(name)]
         notes += said
+        table = mark_named(table, own, notes)
     table = _where(table, later, notes)
     for expression in request.query:
-        keep = passing(table, expression)
+        keep, said = passing(table, expression)
+        notes += said
         if not keep.any():
-            raise InputError(
+            raise NoRowsError(
                 f"No row of {table.path} passes --query {expression}. Check its texts, which must "
                 "be spelt as in the file."
             )
@@ -71,9 +83,9 @@ def _where(table: Table, conditions: Sequence[str], notes: list[str]) -> Table:
             keep &= equal
         else:
             problem = unknown("value", value, sorted(set(column.texts))[:30])
-            raise InputError(f"--where {condition} matches no row of {table.path}. {problem}")
+            raise NoRowsError(f"--where {condition} matches no row of {table.path}. {problem}")
     if not keep.any():
-        raise InputError(f"No row of {table.path} passes every --where. A row must pass them all.")
+        raise NoRowsError(f"No row of {table.path} passes every --where. A row must pass them all.")
     return table.where(keep) if conditions else table
 
 
@@ -105,7 +117,7 @@ def lengthen(table: Table, pattern: str, others: Collection[str]) -> tuple[Table
         )
     _refuse_rows(table, len(table) * len(places))
     columns = [table.column(place) for place in places]
-    cells = np.column_stack([np.array(each.texts, object)[each.codes] for each in columns]).ravel()
+    cells = np.column_stack(list(map(_cells, columns))).ravel()
     names = np.array([column.name for column in columns], object)
     long = table.only(taken | {0}).where(np.repeat(np.arange(len(table)), len(places)))
     long = long.with_column(f"--wide {pattern}", np.tile(names, len(table)))
@@ -117,11 +129,20 @@ def lengthen(table: Table, pattern: str, others: Collection[str]) -> tuple[Table
     return long, notes
 
 
-def has_counts(table: Table, correct: str) -> bool:
+def _cells(column: Column) -> NDArray[np.object_]:
+    """Its own words for no value are replaced, since they mean nothing in another column."""
+    cells = np.array(column.texts, object)[column.codes]
+    return np.where(column.missing() & (cells != ""), "NA", cells)
+
+
+def has_counts(table: Table, correct: str, missing: Sequence[str]) -> bool:
     """Whether a column has numbers other than those of right and wrong."""
-    column = table.column(correct)
-    return column.is_mostly_numeric() and any(
-        fold(text).isdigit() and fold(text) not in TRUTH for text in column.texts
+    table = table.with_missing(correct, missing)
+    column = table.where(~table.column(correct).missing()).column(correct)
+    return (
+        bool(column.texts)
+        and column.is_mostly_numeric()
+        and any(fold(text).isdigit() and fold(text) not in TRUTH for text in column.texts)
     )
 
 

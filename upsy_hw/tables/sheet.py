@@ -16,9 +16,7 @@ from msgspec import Struct
 
 from upsy_hw.model.errors import InputError, unknown
 from upsy_hw.tables.column import Spelling, either_number, fold
-from upsy_hw.tables.table import Table as Table
-from upsy_hw.tables.table import as_text, rows_equal
-from upsy_hw.tables.table import heading_key as heading_key
+from upsy_hw.tables.table import Table, as_text, heading_key, rows_equal
 
 MAX_ROWS = 5_000_000
 MAX_COLUMNS = 16_384

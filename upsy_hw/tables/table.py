@@ -6,10 +6,11 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from msgspec import structs
 from numpy.typing import NDArray
 
 from upsy_hw.model.errors import InputError, unknown
-from upsy_hw.tables.column import Column, Spelling, fold, place_text
+from upsy_hw.tables.column import Column, Spelling, fold, place_text, widened
 
 
 class Table:
@@ -66,8 +67,22 @@ class Table:
         cells, header, spellings = self._cells.copy(deep=False), [*self.header], [*self._spellings]
         cells[place] = as_text(pd.Series(values)).array
         header[place : place + 1] = [name]
-        spellings[place : place + 1] = [Spelling(".", ".", spellings[0].missing)]
+        spellings[place : place + 1] = [Spelling(".", ".", (), spellings[0].missing_if_unread)]
         return Table(self.path, header, cells, spellings)
+
+    def with_missing(self, name: str, tokens: Sequence[str]) -> "Table":
+        """With more words for no value in one column."""
+        place, spellings = self.place(name), [*self._spellings]
+        missing = (*(spellings[place].missing or ()), *tokens)
+        spellings[place] = structs.replace(spellings[place], missing=missing)
+        return Table(self.path, self.header, self._cells, spellings)
+
+    def with_missing_if_unread(self, tokens: tuple[str, ...]) -> "Table":
+        """With these in place of the user's words for no value, in every column."""
+        spellings = [
+            structs.replace(each, missing=(), missing_if_unread=tokens) for each in self._spellings
+        ]
+        return Table(self.path, self.header, self._cells, spellings)
 
     def has_only_first_cell(self) -> NDArray[np.bool_]:
         others = self._cells.iloc[:, 1:]
@@ -86,6 +101,8 @@ def as_text(column: Any) -> Any:
     """A Series as a table holds it. Each distinct value is written once."""
     if pd.api.types.is_timedelta64_dtype(column):
         column = column.dt.total_seconds()
+    if pd.api.types.is_float_dtype(column):
+        column = pd.Series(widened(column.to_numpy(na_value=np.nan)))
     if column.dtype == object:  # It may hold lists, or both 1 and True.
         column = column.astype(str).where(column.notna())
     codes, values = pd.factorize(column)

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from upsy_hw.model.errors import InputError
-from upsy_hw.tables.column import Floats
+from upsy_hw.tables.column import Floats, widened
 from upsy_hw.tables.dates import Start, parse
 from upsy_hw.tables.logs.log import Entries, Log, LogTrials, NoLogError
 from upsy_hw.tables.request import Request
@@ -80,6 +80,7 @@ def _read_trials(data: dict[str, Any], log: Log) -> LogTrials:
             starts_s[n] = stop_s
         length_s = _read_trial(trial, starts_s[n], log.entries)
         stops_s[n] = stop_s = np.fmax(stops_s[n], starts_s[n] + length_s)
+        log.entries.last_until(float(stop_s))
         log.entries.sort(places[-1])
         places.append(len(log.entries))
     edges = np.array(places)
@@ -113,8 +114,9 @@ def _floats(value: Any) -> Floats:
 
 def _padded(values: Any, length: int) -> Any:
     """An array that a protocol fills as it goes can be short, and one made beforehand long."""
-    padded = np.full(length, np.nan, float if values.dtype.kind in "fiub" else object)
-    padded[: len(values)] = values[:length]
+    is_numeric = values.dtype.kind in "fiub"
+    padded = np.full(length, np.nan, float if is_numeric else object)
+    padded[: len(values)] = widened(values[:length]) if is_numeric else values[:length]
     return padded
 
 

@@ -2,7 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
 from datetime import datetime
+from functools import cached_property
 from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
@@ -16,14 +18,15 @@ from upsy_hw.records.names import name_key
 from upsy_hw.records.source import Source
 from upsy_hw.tables.drafts import Draft, manifest_of, source_file
 from upsy_hw.tables.grouping import Names, Part
-from upsy_hw.tables.items import read_items
+from upsy_hw.tables.items import Items, read_items
 from upsy_hw.tables.logs.exported import restored
 from upsy_hw.tables.logs.formats import FORMATS, check_format, files_at, suggestion
 from upsy_hw.tables.logs.log import Log, LogTrials, NoLogError, trials_from
-from upsy_hw.tables.logs.trials import as_frame, find_trials, interleaved, shares
+from upsy_hw.tables.logs.trials import as_frame, find_trials, interleaved, shares, with_moments
 from upsy_hw.tables.request import LogOptions, Request
+from upsy_hw.tables.shaping import NoRowsError
 from upsy_hw.tables.sheet import read_frame
-from upsy_hw.tables.table import Table
+from upsy_hw.tables.table import Table, heading_key
 from upsy_hw.tables.trials import ANY_TASK, UNJUDGED, ImportedTask, task_of
 from upsy_hw.tables.trials.table import LOG_TASK
 
@@ -49,6 +52,7 @@ class LogImport:
         self._task, self._has_trials = LOG_TASK, False
         self._idle: list[tuple[Log, Names, Source]] = []
         """Logs with no trial, which wait for the others' task so as to be of their class."""
+        self._no_rows: NoRowsError | None = None
 
     @property
     def notes(self) -> list[str]:
@@ -106,8 +110,9 @@ class LogImport:
         if log.start and log.start.dated == "time" and len(log.entries):
             span = _Span(log.start.at.replace(tzinfo=None), np.ptp(log.entries.times_s), path)
             self._spans[name_key(names.subject)].append(span)
-        if trials := find_trials(log, request):
-            yield from self._with_trials(path, log, trials, names, source)
+        trials = find_trials(log, request)
+        if trials and (items := self._passing_items(path, log, trials, names)):
+            yield from self._with_trials(log, trials, items, source)
         elif self._has_trials or not (_wants_trials(request) or log.chance):
             yield self._without_trials(log, names, source)
         else:
@@ -121,28 +126,57 @@ class LogImport:
             session = f"{log.start.at:%Y-%m-%d-%H%M%S}"
         return Names(self._request.group or "", subject or path.stem, session)
 
-    def _with_trials(
-        self, path: Path, log: Log, trials: LogTrials, names: Names, source: Source
-    ) -> Iterator[Draft]:
+    def _passing_items(self, path: Path, log: Log, trials: LogTrials, names: Names) -> Items | None:
+        """One day may well lack an event that the options name, or any trial that they keep."""
+        try:
+            try:
+                return self._items(path, log, trials, names)
+            except NoRowsError:
+                raise
+            except InputError:
+                trials = with_moments(trials, log.entries, self._every_moment, self._request)
+                return self._items(path, log, trials, names)
+        except NoRowsError as error:
+            self._no_rows = self._no_rows or error.with_traceback(None)
+            self._note(f"No trial of {names.session} in {path.name} passes --where and --query.")
+            return None
+
+    @cached_property
+    def _every_moment(self) -> list[str]:
+        """Those of the logs to come too. That takes a second reading, so it waits for a need."""
+        moments: dict[str, None] = {}
+        for path in files_at(self._top):
+            with suppress(NoLogError, OSError):
+                check_format(path, self._format)
+                for log in FORMATS[self._format].read(path, self._request):
+                    moments |= dict.fromkeys(log.entries.moments)
+        return list(moments)
+
+    def _items(self, path: Path, log: Log, trials: LogTrials, names: Names) -> Items:
         reading = structs.replace(self._request.reading, decimal=None)
         table = read_frame(as_frame(trials), reading, f"the table of trials in {path}")
         kind, request = self._judging(log, table)
         # The log says when it began, and each of its trials is one item.
         request = structs.replace(request, columns={"date": "", "count": ""} | request.columns)
-        items = read_items(table, kind, request, names)
+        return read_items(table, kind, request, names)
+
+    def _with_trials(
+        self, log: Log, trials: LogTrials, items: Items, source: Source
+    ) -> Iterator[Draft]:
         self._note(*items.notes, *items.trials.notes)
         self._task, self._has_trials = items.trials.task, True
         sessions = [items.roles.table.lines[part.rows] for part in items.parts]
         own = shares(log.entries, trials, sessions)
         is_clocked = bool(len(log.entries)) or not np.isnan(trials.starts_s).all()
         source = structs.replace(source, clocked=is_clocked)
+        last_row = max(rows[-1] for rows in sessions)
         for part, rows, places in zip(items.parts, sessions, own, strict=True):
             dated = part._replace(start=log.start or part.start)
             manifest = manifest_of(dated, self._task, source, log.line or int(rows[0]))
             outcomes = items.outcomes(part.rows)
-            yield Draft(
-                part.names, manifest, interleaved(log.entries, places, trials, rows, outcomes)
-            )
+            end_s = log.entries.end_s if rows[-1] == last_row else 0.0
+            entries = interleaved(log.entries, places, trials, rows, outcomes, end_s)
+            yield Draft(part.names, manifest, entries)
 
     def _judging(self, log: Log, table: Table) -> tuple[ImportedTask, Request]:
         """Without `--task`, trials are right or wrong if anything says which, and else neither."""
@@ -150,7 +184,8 @@ class LogImport:
         if request.task:
             kind = task_of(request)
         else:
-            kind = ANY_TASK if request.columns.get("correct", "correct" in table) else UNJUDGED
+            is_judged = "correct" in table or "correct" in map(heading_key, request.derive)
+            kind = ANY_TASK if request.columns.get("correct", is_judged) else UNJUDGED
         if kind is ANY_TASK and request.scoring.chance is None:
             chance = None if request.log.trial or request.log.correct else log.chance
             if chance is None:
@@ -166,7 +201,8 @@ class LogImport:
         source = structs.replace(source, clocked=True)
         manifest = manifest_of(Part(names, log.start, none), self._task, source, log.line)
         trials, every = trials_from(log.entries, none, {}), np.arange(len(log.entries))
-        return Draft(names, manifest, interleaved(log.entries, every, trials, none, ()))
+        entries = interleaved(log.entries, every, trials, none, (), log.entries.end_s)
+        return Draft(names, manifest, entries)
 
     def _note(self, *notes: str) -> None:
         self._notes |= dict.fromkeys(notes)
@@ -178,6 +214,8 @@ class LogImport:
             if stray := [name for name in names if name not in self._moments]:
                 problem = unknown("state or event", stray[0], moments[:200])
                 raise InputError(f"{flag}, for {self._top}: {problem}")
+        if not self._has_trials and self._no_rows:
+            raise self._no_rows
         if not self._has_trials and _wants_trials(self._request):
             raise InputError(
                 f"{self._top} has no trials. Give --trial with a state or event that begins one, "

@@ -34,6 +34,8 @@ class Entries:
         self._codes = array("i")
         self._values: list[Value] = []
         self._keys: dict[tuple[str, str], int] = {}
+        self.end_s = 0.0
+        """When the session ended, if the log says. It may be long after the last entry."""
 
     def __len__(self) -> int:
         return len(self._codes)
@@ -56,6 +58,11 @@ class Entries:
             self._times_s.frombytes(times_s[happened].astype(float).tobytes())
             self._codes.extend([code] * count)
             self._values += [None] * count if values is None else values[happened].tolist()
+
+    def last_until(self, time_s: float) -> None:
+        """The session went on at least so long."""
+        self._check(0, time_s, "end")
+        self.end_s = max(self.end_s, time_s)
 
     def _check(self, more: int, time_s: float, name: str) -> None:
         if len(self._codes) + more > MAX_ENTRIES:

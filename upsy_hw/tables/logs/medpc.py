@@ -130,6 +130,7 @@ def _as_log(path: Path, block: _Block, letters: list[str], request: Request) -> 
     is_named = header.get("subject", "") not in ("", "0")
     subject = header["subject"] if is_named else f"box {header.get('box', '')}".strip()
     log = Log(Entries(path), subject, Start(start), about, line=block.line)
+    log.entries.last_until(length_s or 0.0)
     if not is_named and not request.subject:
         log.notes.append("A session that names no subject is taken as that of its box.")
     for letter in letters:

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from upsy_hw.model.errors import InputError, needs_extra
-from upsy_hw.tables.column import MISSING, Floats
+from upsy_hw.tables.column import MISSING, Floats, widened
 from upsy_hw.tables.dates import Start, parse
 from upsy_hw.tables.logs.log import MAX_ENTRIES, MAX_TIME_S, Entries, Log, LogTrials, NoLogError
 from upsy_hw.tables.request import Request
@@ -28,6 +28,8 @@ _ABOUT = {
 _HOMES = ("acquisition", "processing", "stimulus", "events", "intervals")
 _EVENT_TYPES = ("BehavioralEvents", "Events", "LabeledEvents", "AnnotationSeries", "IntervalSeries")
 _FEWEST_SAMPLES = 100
+_SHORTEST_BEAT_S = 0.11
+"""Marks of one value that come evenly and faster than this are samples of a flat signal."""
 
 
 @contextmanager
@@ -120,7 +122,9 @@ def _add_events(group: Any, shift_s: float, entries: Entries) -> bool:
     """False if the group holds a sampled signal instead."""
     name = _name(group)
     if (starts_s := column(group, "start_time")) is not None:
-        entries.extend(starts_s + shift_s, "state", name, column(group, "stop_time") - starts_s)
+        stops_s = column(group, "stop_time")
+        entries.extend(starts_s + shift_s, "state", name, stops_s - starts_s)
+        _last_until(stops_s + shift_s, entries)
         return True
     if (times_s := column(group, "timestamp")) is not None:
         labels, values = column(group, "annotation"), column(group, "value")
@@ -138,11 +142,10 @@ def _add_events(group: Any, shift_s: float, entries: Entries) -> bool:
             if (known := _labels(group)) is not None:
                 labels, values = known[values], None
             else:
-                values = values * float(data.attrs.get("conversion", 1)) + data.attrs.get(
-                    "offset", 0
-                )
+                factor, offset = data.attrs.get("conversion", 1), data.attrs.get("offset", 0)
+                values = widened(values) * widened(factor) + widened(offset)
     if values is not None and values.dtype != object:
-        values = values.astype(float)
+        values = widened(values)
     if labels is None:
         entries.extend(times_s + shift_s, "event", name, values)
         return True
@@ -150,6 +153,10 @@ def _add_events(group: Any, shift_s: float, entries: Entries) -> bool:
         value = None if values is None else values.item(place)
         entries.add(times_s.item(place) + shift_s, "event", str(labels[place]) or name, value)
     return True
+
+
+def _last_until(stops_s: Floats, entries: Entries) -> None:
+    entries.last_until(float(stops_s[stops_s <= MAX_TIME_S].max(initial=0)))
 
 
 def _stamps(group: Any) -> Any:
@@ -167,11 +174,14 @@ def _labels(group: Any) -> Any:
 
 
 def _is_sampled(times_s: Floats, values: Any) -> bool:
-    """A signal's values vary and its times are evenly spaced. Even a run of licks has pauses."""
-    if values is None or len(values) < _FEWEST_SAMPLES or (values == values[0]).all():
+    """A signal's times are evenly spaced. Even a run of licks has pauses."""
+    if values is None or len(values) < _FEWEST_SAMPLES:
         return False
     steps_s = np.diff(times_s)
     usual_s = np.nanmedian(steps_s)
+    # A reward every ten seconds is evenly spaced too, but it is slow, and never 0.
+    if values[0] and (values == values[0]).all() and usual_s > _SHORTEST_BEAT_S:
+        return False
     return bool(np.mean(np.abs(steps_s - usual_s) <= usual_s / 4) > 0.95)
 
 
@@ -187,6 +197,7 @@ def _trials(table: Any, shift_s: float, entries: Entries) -> LogTrials | None:
     starts_s = np.where(is_timed, starts_s, np.nan)[order]
     stops_s = columns["stop_time"] + shift_s
     stops_s = np.fmax(starts_s, np.where(np.abs(stops_s) <= MAX_TIME_S, stops_s, np.nan))
+    _last_until(stops_s, entries)
     # A trial with no time holds no entry, and one that overlaps the next gives way to it.
     firsts = np.searchsorted(entries.times_s, np.nan_to_num(starts_s, nan=-np.inf))
     firsts = np.maximum.accumulate(firsts)

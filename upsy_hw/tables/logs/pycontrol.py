@@ -82,6 +82,7 @@ def _read_tsv(path: Path, lines: Lines, log: Log) -> None:
             log.entries.add(time_s, kind, name, sys.intern(origin) or None)
         elif kind == "info":
             _note_fact(path, number, log, subtype, content)
+            log.entries.last_until(time_s)
         elif kind.isalpha():
             log.entries.add(time_s, kind, subtype or kind, content)
         else:

@@ -33,14 +33,19 @@ def find_trials(log: Log, request: Request) -> LogTrials | None:
     if options.correct:
         columns = {name: each for name, each in columns.items() if heading_key(name) != "correct"}
         columns["correct"] = _have(trials, entries, options.correct)
-    # Each state and event can be a column too, but a long log has too many to make them all.
+    return with_moments(trials._replace(columns=columns), entries, entries.moments, request)
+
+
+def with_moments(
+    trials: LogTrials, entries: Entries, names: Iterable[str], request: Request
+) -> LogTrials:
+    """With a column for each of these states and events that is asked for. All are too many."""
     asked = heading_key(" ".join([*request.columns.values(), *request.where, *request.query]))
     asked += heading_key(" ".join(request.derive.values()))
-    taken = set(map(heading_key, columns))
-    for name in entries.moments:
-        if heading_key(name) in asked and heading_key(name) not in taken:
-            columns[name] = _have(trials, entries, [name])
-    return trials._replace(columns=columns)
+    taken = set(map(heading_key, trials.columns))
+    wanted = [name for name in names if (key := heading_key(name)) in asked and key not in taken]
+    more = {name: _have(trials, entries, [name]) for name in wanted}
+    return trials._replace(columns=trials.columns | more)
 
 
 def _have(trials: LogTrials, entries: Entries, names: Iterable[str]) -> NDArray[np.bool_]:
@@ -54,7 +59,12 @@ def as_frame(trials: LogTrials) -> pd.DataFrame:
 
 
 def interleaved(
-    entries: Entries, own: Places, trials: LogTrials, rows: Places, items: Iterable[ItemEnded]
+    entries: Entries,
+    own: Places,
+    trials: LogTrials,
+    rows: Places,
+    items: Iterable[ItemEnded],
+    end_s: float,
 ) -> Iterator[Entry]:
     """A session's record: the entries at the places `own`, and the items of the trials `rows`."""
     logged, done = entries.logged(own), 0
@@ -70,7 +80,9 @@ def interleaved(
         done = end
         yield structs.replace(item, time_ns=0 if isnan(start_s) else to_ns(stop_s), notes=notes)
     yield from logged
-    last_s = np.fmax.reduce([0, entries.times_s[own].max(initial=0), *trials.stops_s[rows[-1:]]])
+    last_s = np.fmax.reduce(
+        [end_s, entries.times_s[own].max(initial=0), *trials.stops_s[rows[-1:]]]
+    )
     yield SessionEnded(to_ns(last_s), "items")
 
 

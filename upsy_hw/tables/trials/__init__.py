@@ -6,7 +6,7 @@ from typing import NamedTuple
 from upsy_hw.model.errors import InputError, unknown
 from upsy_hw.tables.request import Request, Scoring
 from upsy_hw.tables.trials.choices import bandit_trials, choice_trials, detection_trials
-from upsy_hw.tables.trials.number import number_trials
+from upsy_hw.tables.trials.number import number_answer, number_trials
 from upsy_hw.tables.trials.roles import Roles, Trials
 from upsy_hw.tables.trials.table import table_trials, unjudged_trials
 
@@ -14,6 +14,8 @@ from upsy_hw.tables.trials.table import table_trials, unjudged_trials
 class ImportedTask(NamedTuple):
     roles: tuple[str, ...]
     read: Callable[[Roles, Scoring], Trials]
+    answer: Callable[[Roles], str]
+    """The role from which the answers come."""
     options: tuple[str, ...] = ()
     """Those that it takes, of the ones that only some tasks do."""
 
@@ -22,17 +24,21 @@ TASKS = {
     "number": ImportedTask(
         ("left", "right", "choice", "smaller", "larger", "correct", "larger_side"),
         number_trials,
+        number_answer,
         ("rewarded",),
     ),
     "table": ImportedTask(
-        ("difficulty", "correct", "count"), table_trials, ("chance", "easier", "levels", "wide")
+        ("difficulty", "correct", "count"),
+        table_trials,
+        lambda _: "correct",
+        ("chance", "easier", "levels", "wide"),
     ),
-    "choice": ImportedTask(("stimulus", "choice", "correct"), choice_trials),
-    "detection": ImportedTask(("signal", "response"), detection_trials),
-    "bandit": ImportedTask(("choice", "reward"), bandit_trials),
+    "choice": ImportedTask(("stimulus", "choice", "correct"), choice_trials, lambda _: "choice"),
+    "detection": ImportedTask(("signal", "response"), detection_trials, lambda _: "response"),
+    "bandit": ImportedTask(("choice", "reward"), bandit_trials, lambda _: "choice"),
 }
 ANY_TASK = TASKS["table"]
-UNJUDGED = ImportedTask((), unjudged_trials)
+UNJUDGED = ImportedTask((), unjudged_trials, lambda _: "")
 """For a log's trials, where nothing says which were correct."""
 
 

@@ -21,10 +21,18 @@ from upsy_hw.tables.trials.roles import (
 )
 
 MAX_COUNT = 1_000_000
+_COUNTED = (("left", "right"), ("smaller", "larger"))
+
+
+def number_answer(roles: Roles) -> str:
+    """The role from which the answers come."""
+    if "left" in roles.choose(*_COUNTED):
+        return roles.choose(("choice",), ("correct",))[0]
+    return roles.choose(("correct",), ("choice",))[0] if "larger_side" in roles else "correct"
 
 
 def number_trials(roles: Roles, scoring: Scoring) -> Trials:
-    counted = roles.choose(("left", "right"), ("smaller", "larger"))
+    counted = roles.choose(*_COUNTED)
     first, second = (_counts(roles[role]) for role in counted)
     if (name := roles[counted[0]].name) == roles[counted[1]].name:
         raise InputError(f'The column "{name}" is given as both counts. Check each --column.')
@@ -39,9 +47,7 @@ def number_trials(roles: Roles, scoring: Scoring) -> Trials:
     rewarded_is_left = larger_is_left if rewarded == "larger" else 1 - larger_is_left
 
     notes = []
-    sided = "left" in counted or "larger_side" in roles
-    answers = [("choice",), ("correct",)][:: 1 if "left" in counted else -1]
-    if sided and roles.choose(*answers) == ("choice",):
+    if number_answer(roles) == "choice":
         chose_left = sides(roles["choice"], scoring)
         correct = 1 - np.abs(chose_left - rewarded_is_left)
         answered = ~np.isnan(chose_left)

@@ -72,6 +72,13 @@ def _coded(scoring: Scoring, meanings: Mapping[str, float], *words: str) -> dict
     return own if overturned else {**meanings, **own}
 
 
+def is_answer(role: str, key: str, scoring: Scoring) -> bool:
+    """Whether a folded text is one. Beside `--code 2=wrong`, the usual 0 is free to mean none."""
+    usual = {"choice": IS_LEFT, "correct": TRUTH, "response": IS_YES}[role]
+    own = {fold(code): usual[word] for code, word in scoring.codes.items() if word in usual}
+    return key in own or (key in usual and usual[key] not in own.values())
+
+
 def sides(column: Column, scoring: Scoring) -> Floats:
     meanings = _coded(scoring, IS_LEFT, "left", "right")
     return column.choices(meanings, "left or right, L or R, or a --code such as 1=left")
