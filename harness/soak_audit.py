@@ -54,11 +54,12 @@ class Evidence:
         note = _latest(self.links, time_ns)
         return note.data["host_time_s"] + to_s(time_ns - note.time_ns)
 
-    def drift_s(self, time_ns: int) -> float:
-        """What the record allows for a clock's rate that has not been measured yet."""
+    def leeway_s(self, time_ns: int) -> float:
+        """With what the record allows for a slow first probe, and a rate not yet measured."""
         began_ns = _latest([self.links[0], *self.recoveries], time_ns).time_ns
-        uncertainty = _latest(self.links, time_ns).data["clock_uncertainty_ppm"] / 1e6
-        return uncertainty * min(to_s(time_ns - began_ns), 30)
+        link = _latest(self.links, time_ns).data
+        drift_s = link["clock_uncertainty_ppm"] / 1e6 * min(to_s(time_ns - began_ns), 30)
+        return max(MATCH_S, link["round_trip_ms"] / 2000) + drift_s
 
 
 def _latest(notes: list[Note], time_ns: int) -> Note:
@@ -133,7 +134,7 @@ def _match_edges(evidence: Evidence, tally: Counter[str]) -> Iterator[str]:
                 continue
             case _:
                 continue
-        time_s, match_s = pin_time_s(entry.time_ns), MATCH_S + evidence.drift_s(entry.time_ns)
+        time_s, match_s = pin_time_s(entry.time_ns), evidence.leeway_s(entry.time_ns)
         near = (e for e in unrecorded if e[1] == channel and abs(e[0] - time_s) < match_s)
         if edge := next(near, None):
             unrecorded.remove(edge)

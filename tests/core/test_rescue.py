@@ -10,7 +10,7 @@ import pytest
 
 import upsy_hw
 from tests.support import upsy_json
-from upsy_hw.adapters.direct import DirectAdapter
+from upsy_hw.adapters import direct
 from upsy_hw.model.adapter import Source
 from upsy_hw.model.errors import FaultError
 from upsy_hw.records import journal, rescue
@@ -21,7 +21,7 @@ from upsy_hw.testing.probes import Counter
 
 @pytest.fixture(autouse=True)
 def _live(monkeypatch):
-    monkeypatch.setattr(DirectAdapter, "source", Source("simulated", "symbols"))
+    monkeypatch.setattr(direct, "Source", lambda *_: Source("simulated", "symbols"))
     monkeypatch.setattr(rescue, "CHECK_EVERY_S", 0)
 
 

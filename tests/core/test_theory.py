@@ -68,7 +68,8 @@ def test_random_scores_nothing_on_number():
 
 @pytest.mark.parametrize("latency_s", [0, 0.25, 1, 5, 8])
 def test_a_constant_latency_earns_the_long_run_rate(latency_s):
-    found = scores("reaction", f"ideal:latency_s={latency_s}", items=20, time_limit_s=5000)
+    options = {"items": 20, "time_limit_s": 5000, "settings": {"least_latency_s": 0}}
+    found = scores("reaction", f"ideal:latency_s={latency_s}", **options)
     assert fmean(found) == pytest.approx((5 - latency_s) * 0.5 / (5.5 + latency_s), abs=0.01)
 
 

@@ -26,7 +26,7 @@ from upsy_hw.tasks import load_task
 from upsy_hw.tasks.turns import SIDES
 
 
-class Step(Struct, frozen=True):
+class Step(Struct, frozen=True, omit_defaults=True):
     """An item of the leader's: the item itself if it is known, and else its parameters."""
 
     content: Any
