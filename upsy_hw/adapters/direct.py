@@ -5,7 +5,7 @@ from typing import assert_never
 
 from upsy_hw.adapters.hands import NEVER, Hands
 from upsy_hw.model.adapter import Setup, Source
-from upsy_hw.model.agent import NOTHING, Action, Agent, Move, Press, Release
+from upsy_hw.model.agent import NOTHING, Action, Agent, Press, Release
 from upsy_hw.model.channels import Channels
 from upsy_hw.model.errors import InputError
 from upsy_hw.model.events import (
@@ -130,26 +130,28 @@ class DirectAdapter:
 
     def _act(self, action: Action, events: list[Event]) -> None:
         now_ns, hands = self._now_ns, self._hands
-        if not isinstance(action, Move) and (released := hands.let_go(action, now_ns)):
-            events += released
-            if isinstance(action, Press):
-                return  # It is pressed again in the next step.
-        self._mind.pending, self._ready_ns = None, now_ns + REPEAT_NS
-        match action:
-            case Press(button):
+        if isinstance(action, Press):
+            if not self._only_taps:
+                if released := hands.let_go(action, now_ns):
+                    events += released
+                    return  # It is pressed again in the next step.
                 hands.hold(action, now_ns)
-                if button in self._lit:
-                    self._lit = ()
-                x, y = action.at or _CENTRE
-                at = (float(x), float(y)) if button in self._channels.screens else None
-                events.append(Pressed(now_ns, button, at=at))
-                self._must_look = True
-            case Release():
-                self._must_look = True
-            case Move():
-                events += hands.move(action, now_ns)
-            case _:
-                assert_never(action)
+            events.append(self._press(action))
+        elif isinstance(action, Release):
+            events += hands.let_go(action, now_ns)
+            self._must_look = True
+        else:
+            events += hands.move(action, now_ns)
+        self._mind.pending, self._ready_ns = None, now_ns + REPEAT_NS
+
+    def _press(self, press: Press) -> Pressed:
+        self._must_look = True
+        if press.button in self._lit:
+            self._lit = ()
+        if press.button not in self._channels.screens:
+            return Pressed(self._now_ns, press.button)
+        x, y = _CENTRE if press.at is None else press.at
+        return Pressed(self._now_ns, press.button, at=(float(x), float(y)))
 
 
 def connect(setup: Setup) -> DirectAdapter:

@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 from math import isfinite
-from typing import Any, NoReturn, assert_never
+from typing import NoReturn, assert_never
 
 from upsy_hw.engine.context import TaskContext
 from upsy_hw.engine.display import SeatDisplay, Timing
@@ -174,7 +174,7 @@ class Episode:
         timing = self._stage.displays[press.seat].press(press, self._waiting)
         if timing is None:
             return []
-        return self._resume(self._answer(press, press.button, timing, at=press.at))
+        return self._resume(self._answer(press, press.button, timing))
 
     def _released(self, release: Released) -> list[TaskCommand]:
         holds, waiting = self._stage.holds, self._waiting
@@ -187,12 +187,11 @@ class Episode:
         if move.cue != self._waiting.watch:
             return []
         timing = self._stage.displays[move.seat].time(move, self._waiting)
-        return self._resume(self._answer(move, move.axis, timing, position=move.position))
+        return self._resume(self._answer(move, move.axis, timing))
 
     def _answer_with_release(self, release: Released, held_ns: int) -> Answer:
         timing = self._stage.displays[release.seat].time(release, self._waiting)
-        held_s = held_ns / self._context.ns_per_task_s
-        return self._answer(release, release.button, timing, held_s=held_s)
+        return self._answer(release, release.button, timing, held_ns)
 
     def _answer_if_not_held(self) -> Answer | None:
         """A wait for a release ends at once if there is nothing to let go."""
@@ -205,7 +204,7 @@ class Episode:
         too_soon = self._waiting.since is not None
         return Answer(buttons[0], self._stage.time_s, 0.0, was_lit=False, too_soon=too_soon)
 
-    def _answer(self, response: Response, name: str, timing: Timing, **details: Any) -> Answer:
+    def _answer(self, response: Response, name: str, timing: Timing, held_ns: int = 0) -> Answer:
         context, onset_ns, time_ns = self._context, timing.onset_ns, response.time_ns
         latency_ns = time_ns - (self._started.time_ns if onset_ns is None else onset_ns)
         counts, too_soon = self._waiting.counts, False
@@ -221,10 +220,16 @@ class Episode:
                 self._latencies_ns.append(latency_ns)
         self._answers_now += 1
         self._waits_in_a_row = 0
-        time_s = (time_ns - self._started.time_ns) / context.ns_per_task_s
-        latency_s = latency_ns / context.ns_per_task_s
         return Answer(
-            name, time_s, latency_s, timing.was_lit, response.seat, too_soon=too_soon, **details
+            name,
+            (time_ns - self._started.time_ns) / context.ns_per_task_s,
+            latency_ns / context.ns_per_task_s,
+            timing.was_lit,
+            response.seat,
+            response.at if type(response) is Pressed else None,
+            held_ns / context.ns_per_task_s,
+            response.position if type(response) is Moved else 0.0,
+            too_soon,
         )
 
     def _reached(self, time_ns: int) -> list[TaskCommand]:

@@ -188,7 +188,8 @@ class EpisodeRunner:
                 case Pressed():
                     if event.button in self._context.inputs:
                         self._gate.renew_caps()
-                    self._follow_holds(event)
+                    if self._holds:
+                        self._holds.follow(event)
                 case Reached():
                     if event.time_ns < deadline_ns:
                         continue

@@ -27,12 +27,15 @@ from upsy_hw.model.events import (
 from upsy_hw.model.record import ItemStarted
 from upsy_hw.model.stage import Answer, Cue, Score
 from upsy_hw.model.stimuli import Audio, Picture
+from upsy_hw.model.stimulus import Stimulus
 from upsy_hw.model.task import stream
 from upsy_hw.model.time import to_ns
 
 MAX_COMMANDS_AT_ONCE = 1000
 _ONSET_POLL_NS = 1_000_000
 _LEVELS = frozenset((0, 1))
+_UNSET = float("0")
+"""A zero that is no task's own."""
 _ADD_IT = "add it to the task's Needs"
 
 
@@ -52,7 +55,7 @@ def _as_lights(levels: tuple[Any, ...]) -> Lights | None:
 class EpisodeStage:
     """A `Stage` that holds a task to the channels that it said it needs."""
 
-    score: Score = 0.0
+    score: Score = _UNSET
     repeats = False
     end_reason: str | None = None
 
@@ -71,7 +74,7 @@ class EpisodeStage:
 
     @property
     def has_score(self) -> bool:
-        return "score" in vars(self)
+        return self.score is not _UNSET
 
     @property
     def time_s(self) -> float:
@@ -94,9 +97,8 @@ class EpisodeStage:
     ) -> Awaitable[Cue]:
         frame = Show(self.next_cue, self._index, {}, self._lamps(buttons), seat)
         for name, shown in panels.items():
-            if isinstance(shown, Picture):
-                _require("screen", name, self._context.needs.screens)
-                frame.pictures[name] = self._context.files.describe(shown)
+            if isinstance(shown, Stimulus):
+                frame.pictures[name] = self._picture(name, shown)
             else:
                 frame.panels[name] = self._panel(name, shown)
         cue = self._cue(frame)
@@ -230,6 +232,12 @@ class EpisodeStage:
         cue = self._cue(command)
         self.displays[command.seat].starting[command.cue] = cue
         return cue
+
+    def _picture(self, screen: str, given: Stimulus) -> Picture:
+        if not isinstance(given, Picture):
+            raise TypeError(f"a {type(given).__name__} cannot be shown; pass it to stage.sound")
+        _require("screen", screen, self._context.needs.screens)
+        return self._context.files.describe(given)
 
     def _panel(self, name: str, given: Iterable[int]) -> Lights:
         size = self._context.lights.get(name)

@@ -87,10 +87,12 @@ class Mind:
         return max(self._item, 0)
 
     def _schedule(self, answer: object, time_ns: int) -> tuple[int, Action]:
-        if isinstance(answer, Press | Release):
+        if isinstance(answer, Press):
             self._check_name("pressed a", "button", answer.button, self._inputs)
-            if isinstance(answer, Press) and not (answer.hold_s is None and answer.at is None):
+            if answer.hold_s is not None or answer.at is not None:
                 self._check_manner(answer)
+        elif isinstance(answer, Release):
+            self._check_name("released a", "button", answer.button, self._inputs)
         elif isinstance(answer, Move):
             self._check_name("moved an", "axis", answer.axis, self._axes)
             self._check("by", answer.by, -_MAX_S, _MAX_S, "Use a finite number.")
@@ -106,7 +108,7 @@ class Mind:
             raise self._blame(f"{did} {kind} that is not there. {unknown(kind, str(name), known)}")
 
     def _check_manner(self, press: Press) -> None:
-        if press.hold_s not in (None, math.inf):
+        if press.hold_s is not None and press.hold_s != math.inf:
             self._check("hold_s", press.hold_s, 0, _MAX_S)
         if press.at is not None and not _is_place(press.at):
             raise self._blame(f"gave at={press.at!r:.80}. Use (x, y), each from 0 to 1.")

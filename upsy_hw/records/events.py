@@ -44,10 +44,14 @@ from upsy_hw.model.time import NS_PER_S
 from upsy_hw.records.details import ItemDetail, Mark, details_from, details_of, has_clock
 from upsy_hw.records.items import Floats
 from upsy_hw.records.session import Session
+from upsy_hw.records.source import source_of
 
 NO_ITEM = -1
 POSITION = "position"
 """The kind of an axis's samples."""
+
+_RUNNING_CLOCKS = ("bpod", "nwb")
+"""The formats whose times need not count from their session's start."""
 
 
 class Label(NamedTuple):
@@ -87,7 +91,8 @@ class Events:
     def start_s(self) -> float:
         """0, unless another rig's clock had been running for longer than its log covers."""
         first_s = float(self.time_s.min(initial=self.end_s))
-        is_late = self.session.is_imported and 2 * first_s > self.end_s
+        source = source_of(self.session.manifest)
+        is_late = source and source.format in _RUNNING_CLOCKS and 2 * first_s > self.end_s
         return first_s if is_late or first_s < 0 else 0.0
 
     def spread(self, values: list[Any], kind: type = object) -> NDArray[Any]:
