@@ -133,6 +133,19 @@ def test_only_rates_of_0_and_1_are_corrected_and_only_in_d_prime_and_c():
     assert values(detected(38, 2, 19, 1)) == pytest.approx((0.95, 0.95, 0, -1.645), abs=1e-3)
 
 
+@pytest.mark.parametrize(("signals", "blanks", "d_prime", "c"), [(16, 4, 4, 0), (5, 4, 5, 1)])
+def test_detection_covers_near_the_ceiling_with_few_items(signals, blanks, d_prime, c):
+    """Exactly, over every possible pair of counts."""
+    covered = {"d_prime": 0, "c": 0}
+    for hits, alarms in np.ndindex(signals + 1, blanks + 1):
+        found = detected(hits, signals - hits, alarms, blanks - alarms)
+        chance = stats.binom.pmf(hits, signals, stats.norm.cdf(d_prime / 2 - c))
+        chance *= stats.binom.pmf(alarms, blanks, stats.norm.cdf(-d_prime / 2 - c))
+        for name, truth in (("d_prime", d_prime), ("c", c)):
+            covered[name] += chance * (found[name]["low"] <= truth <= found[name]["high"])
+    assert min(covered.values()) >= 0.93
+
+
 def test_detection_takes_both_kinds_of_item():
     found = detected(8, 2, 0, 0)
     assert found["hit_rate"]["value"] == 0.8

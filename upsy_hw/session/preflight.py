@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterable, Iterator, Mapping
+from itertools import islice
 from typing import Any
 
 from msgspec import structs
@@ -77,8 +78,10 @@ def _check_commands(plan: SessionPlan, commands: Iterable[TaskCommand]) -> None:
     for seat in plan.seats:
         rig = seat.rig_file.rig if seat.rig_file else None
         for via in seat.vias:
-            if problems := sorted(set(via.interface.misfits(context.needs, rig, sounds))):
+            if problems := sorted(via.interface.misfits(context.needs, rig, sounds)):
+                # One example of each limit is enough.
+                by_limit = {problem.partition(", not ")[0]: problem for problem in problems}
                 raise MisfitError(
                     f"--via {via.spec.name} cannot give {context.task.name}: "
-                    f"{'; '.join(problems[:_PROBLEMS_SHOWN])}."
+                    f"{'; '.join(islice(by_limit.values(), _PROBLEMS_SHOWN))}."
                 )

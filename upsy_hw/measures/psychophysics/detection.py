@@ -11,8 +11,10 @@ from upsy_hw.measures.estimate import Bounds, Estimate, Floats, Indices, Mask, O
 from upsy_hw.measures.intervals import ALPHA, Design, pooled, proportion
 
 NAMES = ("hit_rate", "false_alarm_rate", "d_prime", "c")
-_TAIL = 0.7 * ALPHA / 2
+_TAIL = 0.6 * ALPHA / 2
 """Counts come in steps, so at its usual tails Jeffreys's interval can cover under 93%."""
+_LEAST_RATE = 1e-6
+"""A count of 0 sets no lower limit, and z needs one."""
 
 
 def fit_detection(signal: Mask, said_yes: Mask, subject: Indices) -> Outcomes:
@@ -34,9 +36,16 @@ def _z(said_yes: Mask, rows: Mask) -> tuple[Floats, Floats]:
     """The z of a rate between the ends of Jeffreys's interval, and each item's pull on it."""
     given, yes = rows.sum(), said_yes[rows].sum()
     rate = np.clip(yes, 0.5, given - 0.5) / given
-    low, high = betaincinv(yes + 0.5, given - yes + 0.5, [_TAIL, 1 - _TAIL])
-    z: Floats = ndtri([low, rate, high])
+    z: Floats = ndtri([_lowest(yes, given), rate, 1 - _lowest(given - yes, given)])
     return z, rows * (said_yes - yes / given) * np.exp(z[1] ** 2 / 2) / given
+
+
+def _lowest(count: int, given: int) -> float:
+    """Jeffreys's limit is too high for a count of 0 or 1, so 1 takes Clopper and Pearson's."""
+    if count == 0:
+        return min(_LEAST_RATE, 0.1 / given)
+    prior = 0 if count == 1 else 0.5
+    return float(betaincinv(count + prior, given - count + 1 - prior, _TAIL))
 
 
 def _sum(first: Floats, second: Floats, pulls: Floats, subject: Indices) -> Estimate:
