@@ -23,6 +23,12 @@ from upsy_hw.stimuli.render import render
 SIDES = ("left", "right")
 
 
+def borrowing(folder):
+    store = FileStore()
+    store.borrow(folder)
+    return store
+
+
 class Slides(TaskClass):
     """An item holds an array. The task names the right-hand window first."""
 
@@ -79,7 +85,7 @@ def test_a_record_replays_and_leads_with_no_original_file_but_not_with_an_altere
     photograph(Path("photo.jpg"), 1)
     shutil.move("photo.jpg", f"there/files/{name}")
     with pytest.raises(upsy_hw.InputError, match="has been altered"):
-        FileStore.of_record(Path("there")).describe(Image("photo.jpg"))
+        borrowing(Path("there")).describe(Image("photo.jpg"))
 
 
 def test_a_task_that_moved_with_its_record_finds_its_pictures(tmp_path):
@@ -89,7 +95,7 @@ def test_a_task_that_moved_with_its_record_finds_its_pictures(tmp_path):
     store, names = FileStore(), ("cats/1.png", "dogs/1.png")
     before = [store.describe(Image(tmp_path / "old" / name)) for name in names]
     store.save(tmp_path)
-    moved = FileStore.of_record(tmp_path)
+    moved = borrowing(tmp_path)
     assert [moved.describe(Image(tmp_path / "new" / name)) for name in names] == before
 
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import count
 from typing import Any
 
-from msgspec import Struct, structs
+from msgspec import Struct
 
 from upsy_hw.engine.context import TaskContext
 from upsy_hw.engine.control import Control
@@ -12,7 +12,7 @@ from upsy_hw.engine.retuning import apply_change, checked_change, typed_change
 from upsy_hw.engine.runner import MAX_FAULTS_IN_A_ROW, EpisodeRunner
 from upsy_hw.model.errors import FaultError, InputError, describe, task_fault
 from upsy_hw.model.events import REFUSAL_TOPIC, Note
-from upsy_hw.model.procedure import Choice, Procedure
+from upsy_hw.model.procedure import Choice, Procedure, as_correction
 from upsy_hw.model.record import Ending, SessionEnded, SettingsChanged
 
 MAX_ITEMS_AT_ONE_INSTANT = 1000
@@ -102,7 +102,8 @@ class Loop:
         if not correction:
             self._procedure.observe(outcome)
         if outcome.given:
-            self._correction = _again(choice) if runner.repeats and choice.repeatable else None
+            repeats = runner.repeats and choice.repeatable
+            self._correction = as_correction(choice) if repeats else None
         self._given += outcome.status != "void"
 
         if runner.faults_in_a_row >= MAX_FAULTS_IN_A_ROW:
@@ -158,8 +159,3 @@ class Loop:
             indicators = indicators | {"warnings": list(control.warnings.values())}
         ending = control.ending or "stopped"
         control.log(SessionEnded(self._runner.now_ns, ending, control.reason, indicators))
-
-
-def _again(choice: Choice) -> Choice:
-    count = choice.chosen.get("correction", 0) + 1
-    return structs.replace(choice, scored=False, chosen={"correction": count}, settings={})

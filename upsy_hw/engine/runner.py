@@ -188,8 +188,7 @@ class EpisodeRunner:
                 case Pressed():
                     if event.button in self._context.inputs:
                         self._gate.renew_caps()
-                    if self._holds:
-                        self._holds.follow(event)
+                    self._follow_holds(event)
                 case Reached():
                     if event.time_ns < deadline_ns:
                         continue

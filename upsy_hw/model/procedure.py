@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from upsy_hw.model.record import Ending, ItemEnded
 from upsy_hw.model.task import TaskClass
@@ -50,6 +50,12 @@ class Choice(Struct):
     chosen: dict[str, Any] = {}
     repeatable: bool = True
     settings: dict[str, Any] = {}
+
+
+def as_correction(choice: Choice) -> Choice:
+    """The same item again, unscored, and numbered after any correction that it was itself."""
+    count = choice.chosen.get("correction", 0) + 1
+    return structs.replace(choice, scored=False, chosen={"correction": count}, settings={})
 
 
 class Procedure:

@@ -3,10 +3,10 @@
 from pathlib import Path
 from typing import Annotated, Literal
 
-from msgspec import Meta, Struct, structs
+from msgspec import Meta, Struct
 
 from upsy_hw.model.errors import FaultError, InputError
-from upsy_hw.model.procedure import Choice, Plan, Procedure
+from upsy_hw.model.procedure import Choice, Plan, Procedure, as_correction
 from upsy_hw.model.record import Ending, ItemEnded
 from upsy_hw.model.task import stream
 from upsy_hw.procedures import gellermann
@@ -94,7 +94,8 @@ class Corrected(Wrapper):
     def choose(self, index: int) -> Choice | Ending:
         if self._erred and self._repeated < self._repeats and isinstance(self._last, Choice):
             self._repeated += 1
-            return structs.replace(self._last, scored=False, chosen={"correction": self._repeated})
+            self._last = as_correction(self._last)
+            return self._last
         self._last, self._repeated, self._erred = self._inner.choose(index), 0, False
         return self._last
 

@@ -52,12 +52,6 @@ class FileStore:
         self._records: list[Path] = []
         self._recorded: dict[str, str] = {}
 
-    @classmethod
-    def of_record(cls, folder: Path) -> Self:
-        store = cls()
-        store.borrow(folder)
-        return store
-
     def borrow(self, folder: Path) -> None:
         """Take what that session used from its record, whatever is at the paths today."""
         self._records.append(folder / FOLDER)
